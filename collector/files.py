@@ -1,11 +1,9 @@
 """Trace files and folders, through the same decode and commit as the receiver."""
 
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from uuid import UUID, uuid4
 
@@ -18,7 +16,7 @@ from askfirst.schemas.masking import Masker
 from askfirst.schemas.settings import Settings
 from askfirst.schemas.tables import Signal
 from askfirst.store.layout import Store
-from askfirst.store.processes import process_pool
+from askfirst.store.processes import Pool
 from askfirst.store.writer import Writer
 
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
@@ -28,7 +26,6 @@ _TRACE_FILE = re.compile(
     r".*\.(pb|binpb|bin|proto|protobuf|otlp|json|jsonl|ndjson|gz|zst|zstd)(\.\d+)?", re.IGNORECASE
 )
 _BATCH_BYTES = 4 << 20
-_THREADS = 2
 _WORTH_PROCESSES = 64 << 20
 
 
@@ -66,18 +63,20 @@ def import_paths(
     store: Store, paths: Iterable[Path], settings: Settings, progress: Progress | None = None
 ) -> Imported:
     total, files = Imported(), _files(paths)
-    is_large = sum(path.stat().st_size for path in files) > _WORTH_PROCESSES
-    pool, workers = process_pool() if is_large else (ThreadPoolExecutor(_THREADS), _THREADS)
-    target = _Target(store, settings)
-    running: deque[Future[Imported]] = deque()
-    with pool:
-        for batch in _batches(_exports(files, total, progress)):
-            running.append(pool.submit(_store, target, batch))
-            if len(running) > 2 * workers:
-                total.add(running.popleft().result())
-        for future in running:
-            total.add(future.result())
+    work = partial(_store, _Target(store, settings))
+    batches = _batches(_exports(files, total, progress))
+    if sum(path.stat().st_size for path in files) > _WORTH_PROCESSES:
+        with Pool(_prepare) as pool:
+            stored = pool.map(work, work, batches)
+    else:
+        stored = [*map(work, batches)]
+    for each in stored:
+        total.add(each)
     return total
+
+
+def _prepare() -> None:
+    pass
 
 
 def _files(paths: Iterable[Path]) -> dict[Path, bool]:

@@ -72,6 +72,10 @@ def reaching(url: str) -> Iterator[FileSystem]:
         ) from None
 
 
+def open_object(bucket: FileSystem, url: str) -> Any:
+    return bucket.open_input_file(key(url))
+
+
 def dataset(urls: list[str], bucket: FileSystem) -> Any:
     """These parts, for DuckDB to query. Only the columns and row groups that it needs are fetched."""
     from pyarrow import dataset

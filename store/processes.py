@@ -4,21 +4,64 @@ import os
 import signal
 import threading
 import time
-from typing import Any
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from itertools import chain, pairwise
+from typing import Any, Self, TypeVar
 
-_MAX_WORKERS = 4  # so that all together stay within 2 GB
+from askfirst.schemas.errors import AskfirstError
+
+_MAX_PROCESSES = 4  # so that all together stay within 2 GB
+_END: Any = object()
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
-def process_pool() -> tuple[Any, int]:
-    """An executor, and how many workers it has."""
-    # Unlike multiprocessing, loky does not run the caller's main script again.
-    from loky import ProcessPoolExecutor, cpu_count
+class Pool:
+    """This process works too, so nothing waits for the others to start."""
 
-    workers = min(cpu_count(), _MAX_WORKERS)
-    return ProcessPoolExecutor(workers, initializer=_start, initargs=[os.getpid()]), workers
+    def __init__(self, prepare: Callable[[], None]) -> None:
+        """A worker gets items once `prepare` has run, and so has imported its module."""
+        # Unlike multiprocessing, loky does not run the caller's main script again.
+        from loky import ProcessPoolExecutor, cpu_count
+
+        self._workers = min(cpu_count(), _MAX_PROCESSES) - 1
+        self._executor = ProcessPoolExecutor(
+            max(1, self._workers), initializer=_start, initargs=[os.getpid(), prepare]
+        )
+        self.started: Future[object] = self._executor.submit(int) if self._workers else Future()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+    def map(
+        self, here: Callable[[Item], Result], there: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
+        """Each worker has one item in hand and one waiting. This process takes the rest, and the last."""
+        from loky import BrokenProcessPool
+
+        results: list[Future[Result]] = []
+        unfinished: list[Future[Result]] = []
+        try:
+            for item, following in pairwise(chain(items, [_END])):
+                for finished in [each for each in unfinished if each.done()]:
+                    unfinished.remove(finished)
+                    finished.result()  # a failure ends the work now
+                if self.started.done() and len(unfinished) < 2 * self._workers and following is not _END:
+                    unfinished.append(result := self._executor.submit(there, item))
+                else:
+                    (result := Future()).set_result(here(item))
+                results.append(result)
+            return [each.result() for each in results]
+        except BrokenProcessPool as error:
+            raise AskfirstError("A worker was killed, perhaps for lack of memory. Try again.") from error
 
 
-def _start(parent: int) -> None:
+def _start(parent: int, prepare: Callable[[], None]) -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it."""
 
     def watch() -> None:
@@ -28,3 +71,4 @@ def _start(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    prepare()

@@ -11,3 +11,8 @@ UNIT_ID: dict[Signal, str] = {
         case when starts_with(coalesce(attributes['event.name'], event_name), 'gen_ai.')
             then record_id end)""",
 }
+# The stored columns that it reads.
+UNIT_COLUMNS: dict[Signal, list[str]] = {
+    "spans": ["trace_id"],
+    "logs": ["trace_id", "service", "attributes", "event_name", "record_id"],
+}

@@ -4,7 +4,7 @@ from askfirst.analyzer.dialects.registry import Dialects
 from askfirst.analyzer.formats.definitions import read_definitions
 from askfirst.analyzer.formats.text import parse
 from askfirst.analyzer.records import Record
-from askfirst.analyzer.tables.reading import select_rows, to_records
+from askfirst.analyzer.tables.reading import shaped, to_records
 from askfirst.schemas.policy import Policy
 from askfirst.store.snapshot import Connection, fetch
 
@@ -15,12 +15,12 @@ _JSON_KEYS = ("gen_ai.input.messages", "gen_ai.output.messages", "ai.prompt.mess
 class Sample:
     def __init__(self, database: Connection, selection: str, policy: Policy) -> None:
         """`database` has a view of `spans`."""
-        spans = f"""(
+        spans = f"""
             select * replace (to_json(resource)::text as resource) from spans where trace_id in (
                 select trace_id from turns where {selection} qualify row_number() over (
-                    partition by service, dialect order by started_at desc, turn_id) <= {_TURNS}))"""
+                    partition by service, dialect order by started_at desc, turn_id) <= {_TURNS})"""
         self._dialects = Dialects(policy)
-        rows = fetch(database, select_rows("spans", spans))
+        rows = shaped(database, "spans", fetch(database, spans))
         self._records = list(to_records(rows, self._dialects)) if rows.num_rows else []
 
     def offered_tools(self, service: str | None = None) -> dict[str, str]:

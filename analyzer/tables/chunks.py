@@ -1,20 +1,25 @@
 """Chunks: runs of one stream's commits, each small enough for one worker's memory."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from math import ceil
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
-from askfirst.schemas.tables import Signal
+from askfirst.schemas.tables import ORIGIN, Signal
 from askfirst.store import buckets
 from askfirst.store.parts import Part
-from askfirst.store.snapshot import Connection, scan
 from askfirst.store.sources import Stream
 
 _ROW_BYTES = 400  # what a row costs beyond its text
+_FINEST = 4  # the smallest chunk is this many times below the limit
+_SHARED = [name for name, _ in ORIGIN]
 
 
 class Chunk(NamedTuple):
@@ -25,14 +30,39 @@ class Chunk(NamedTuple):
     last: int
     rows: int  # roughly
     size: int  # bytes in memory, roughly
-    dataset: Callable[[], Any] | None = None  # opens the parts, if they are not on the reader's disk
+    opener: Callable[[str], pa.NativeFile] | None = None  # for parts that are not on the reader's disk
 
-    def scan(self, database: Connection) -> str:
-        """SQL for its rows."""
-        if self.dataset:
-            database.register("fetched", self.dataset())
-        parts = "fetched" if self.dataset else scan(self.paths)
-        return f"(from {parts} where commit between {self.first} and {self.last})"
+    def read(self, columns: list[str], places: Container[int] | None = None) -> pa.Table:
+        """Its rows, each with the `place` of its row group. Given `places`, the other groups are skipped."""
+        read = partial(self._read_part, [*dict.fromkeys([*columns, "commit"])], places)
+        with ExitStack() as stack:
+            each = stack.enter_context(ThreadPoolExecutor(16)).map if self.opener else map
+            return pa.concat_tables(rows for groups in each(read, range(len(self.paths))) for rows in groups)
+
+    def _read_part(self, columns: list[str], places: Container[int] | None, number: int) -> list[pa.Table]:
+        path, groups = self.paths[number], []
+        with pq.ParquetFile(
+            self.opener(path) if self.opener else pa.OSFile(path),
+            read_dictionary=_SHARED,
+            pre_buffer=bool(self.opener),
+        ) as file:
+            for index, group in enumerate(_row_groups(file.metadata)):
+                place = number << 32 | index
+                if group.overlaps(self.first, self.last) and (places is None or place in places):
+                    rows = file.read_row_group(index, columns, use_threads=False)
+                    start, end = np.searchsorted(rows["commit"].to_numpy(), (self.first, self.last + 1))
+                    groups.append(rows[start:end].append_column("place", [np.full(end - start, place)]))
+        return groups
+
+
+class _RowGroup(NamedTuple):
+    first: int  # commits, inclusive
+    last: int
+    rows: int
+    size: int
+
+    def overlaps(self, first: int, last: int) -> bool:
+        return self.first <= last and first <= self.last
 
 
 class _Stretch(NamedTuple):
@@ -42,17 +72,29 @@ class _Stretch(NamedTuple):
 
 
 def cut(stream: Stream, first: int, last: int, limit: int) -> list[Chunk]:
-    """Commits `first` to `last`, in chunks of about `limit` bytes. One commit is never divided."""
+    """Commits `first` to `last`, in chunks of about `limit` bytes. One commit is never divided.
+
+    The last few are smaller, so that the workers end together.
+    """
     parts = _holding(stream.parts, first, last)
-    if not parts:
-        return []
+    stretches = [
+        each
+        for footer in _footers(parts)
+        for group in _row_groups(footer)
+        for each in _stretches(group, first, last, limit // _FINEST)
+    ]
+    left = total = sum(each.size for each in stretches)
     ends: list[_Stretch] = []
-    for part, footer in zip(parts, _footers(parts), strict=True):
-        for each in _stretches(part, footer, first, last, limit):
-            if ends and (each.last <= ends[-1].last or ends[-1].size + each.size <= limit):
-                before = ends.pop()
-                each = _Stretch(max(before.last, each.last), before.rows + each.rows, before.size + each.size)
-            ends.append(each)
+    room = 0.0
+    for each in stretches:
+        size = each.size
+        if ends and (each.last <= ends[-1].last or ends[-1].size + size <= room):
+            before = ends.pop()
+            each = _Stretch(max(before.last, each.last), before.rows + each.rows, before.size + size)
+        else:
+            room = limit if total <= limit else min(limit, max(left, limit) / _FINEST)
+        ends.append(each)
+        left -= size
     chunks = []
     for end in ends:
         chunks.append(_chunk(stream._replace(parts=parts), first, end))
@@ -60,21 +102,17 @@ def cut(stream: Stream, first: int, last: int, limit: int) -> list[Chunk]:
     return chunks
 
 
-def count_rows(database: Connection, stream: Stream, last: int) -> int:
+def count_rows(stream: Stream, last: int) -> int:
     """In the commits up to `last`."""
     whole = [part for part in stream.parts if part.last_commit <= last]
-    rows = sum(footer.num_rows for footer in _footers(whole))
-    rest = _chunk(stream, whole[-1].last_commit + 1 if whole else 1, _Stretch(last, 0, 0))
-    if rest.first <= last:
-        rows += database.execute(f"select count(*) from {rest.scan(database)}").fetchall()[0][0]
-    return int(rows)
+    rest = cut(stream, whole[-1].last_commit + 1 if whole else 1, last, sys.maxsize)
+    return sum(each.num_rows for each in (*_footers(whole), *(chunk.read([]) for chunk in rest)))
 
 
 def _chunk(stream: Stream, first: int, end: _Stretch) -> Chunk:
     paths = [part.path for part in _holding(stream.parts, first, end.last)]
-    is_remote = buckets.is_url(stream.parts[0].folder)
-    dataset = partial(buckets.dataset, paths, buckets.filesystem()) if is_remote else None
-    return Chunk(stream.name, stream.signal, paths, first, end.last, ceil(end.rows), ceil(end.size), dataset)
+    opener = partial(buckets.open_object, buckets.filesystem()) if buckets.is_url(paths[0]) else None
+    return Chunk(stream.name, stream.signal, paths, first, end.last, ceil(end.rows), ceil(end.size), opener)
 
 
 def _holding(parts: list[Part], first: int, last: int) -> list[Part]:
@@ -83,31 +121,24 @@ def _holding(parts: list[Part], first: int, last: int) -> list[Part]:
 
 def _footers(parts: list[Part]) -> Iterator[pq.FileMetaData]:
     if not parts or not buckets.is_url(parts[0].folder):
-        yield from (pq.read_metadata(part.path) for part in parts)
+        yield from (pq.read_metadata(pa.OSFile(part.path)) for part in parts)
         return
     with buckets.reaching(parts[0].folder) as bucket, ThreadPoolExecutor(16) as threads:
-        yield from threads.map(
-            lambda part: pq.read_metadata(buckets.key(part.path), filesystem=bucket), parts
-        )
+        yield from threads.map(lambda part: pq.read_metadata(buckets.open_object(bucket, part.path)), parts)
 
 
-def _stretches(part: Part, footer: pq.FileMetaData, first: int, last: int, limit: int) -> Iterator[_Stretch]:
+def _stretches(group: _RowGroup, first: int, last: int, limit: int) -> Iterator[_Stretch]:
     """A row group's rows are taken to be spread evenly over its commits."""
-    for low, high, rows, size in _row_groups(part, footer):
-        commits = high - low + 1
-        step = max(1, commits // max(1, ceil(size / limit)))
-        for start in range(max(low, first), min(high, last) + 1, step):
-            end = min(start + step - 1, high, last)
-            share = (end - start + 1) / commits
-            yield _Stretch(end, rows * share, size * share)
+    commits = group.last - group.first + 1
+    step = max(1, commits // max(1, ceil(group.size / limit)))
+    for start in range(max(group.first, first), min(group.last, last) + 1, step):
+        end = min(start + step - 1, group.last, last)
+        share = (end - start + 1) / commits
+        yield _Stretch(end, group.rows * share, group.size * share)
 
 
-def _row_groups(part: Part, footer: pq.FileMetaData) -> Iterator[tuple[int, int, int, int]]:
+def _row_groups(footer: pq.FileMetaData) -> Iterator[_RowGroup]:
     for group in map(footer.row_group, range(footer.num_row_groups)):
-        if group.num_rows:
-            low, high = part.first_commit, part.last_commit
-            if low < high:
-                columns = map(group.column, reversed(range(group.num_columns)))
-                commit = next(column for column in columns if column.path_in_schema == "commit")
-                low, high = commit.statistics.min, commit.statistics.max
-            yield low, high, group.num_rows, group.total_byte_size + group.num_rows * _ROW_BYTES
+        commits = group.column(group.num_columns - 1).statistics
+        size = group.total_byte_size + group.num_rows * _ROW_BYTES
+        yield _RowGroup(commits.min, commits.max, group.num_rows, size)

@@ -14,7 +14,6 @@ from urllib.parse import urlsplit
 
 import duckdb
 import pyarrow as pa
-import pyarrow.dataset as ds
 
 from askfirst.analyzer.tables.chunks import Chunk
 from askfirst.analyzer.tables.engines import Engine
@@ -72,12 +71,12 @@ class RayEngine(Engine):
     def _portable(self, request: Any) -> Any:
         """Workers fetch published parts themselves. Those on this disk go through Ray's object store."""
         chunk: Chunk = request.chunk
-        if chunk.dataset:
+        if chunk.opener:
             return request
         for path in {*chunk.paths} - self._shipped.keys():
             self._shipped[path] = ray.put(pa.py_buffer(Path(path).read_bytes()))
-        dataset = partial(_shipped_parts, [self._shipped[path] for path in chunk.paths])
-        return request._replace(chunk=chunk._replace(paths=[], dataset=dataset))
+        opener = partial(_shipped_part, {path: self._shipped[path] for path in chunk.paths})
+        return request._replace(chunk=chunk._replace(opener=opener))
 
 
 def _join(address: str) -> None:
@@ -116,10 +115,8 @@ def _checked(version: tuple[str, str], shipped: Any) -> Job:
     return job
 
 
-def _shipped_parts(references: list[Any]) -> Any:
-    parquet = ds.ParquetFileFormat()
-    fragments = [parquet.make_fragment(content) for content in ray.get(references)]
-    return ds.FileSystemDataset(fragments, fragments[0].physical_schema, parquet)
+def _shipped_part(references: dict[str, Any], path: str) -> pa.NativeFile:
+    return pa.BufferReader(ray.get(references[path]))
 
 
 def _survey(survey: Survey) -> pa.Table:

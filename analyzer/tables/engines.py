@@ -1,7 +1,9 @@
 """Where the work runs: in this process, in a pool of them, or on a cluster."""
 
+import pickle
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 from uuid import uuid4
@@ -11,14 +13,15 @@ import pyarrow as pa
 from askfirst.analyzer.tables.job import Job
 from askfirst.analyzer.tables.planning import STAYS, Order, Survey
 from askfirst.analyzer.tables.shuffle import gather, pack, split
-from askfirst.analyzer.tables.workers import Item, Pool, Result, Work
+from askfirst.analyzer.tables.workers import Item, Result, Work, prepare, run
 from askfirst.schemas.errors import AskfirstError, suggestion
 from askfirst.store.manifest import Segment
+from askfirst.store.processes import Pool
 from askfirst.store.snapshot import Connection
 
 EngineName = Literal["local", "ray"]
 
-WORTH_A_POOL = 100 << 20  # bytes; below this, starting workers costs more than it saves
+WORTH_A_POOL = 48 << 20  # bytes; below this, starting workers costs more than it saves
 
 
 class _Piece(NamedTuple):
@@ -38,6 +41,7 @@ class Engine:
     def __init__(self, database: Connection) -> None:
         self._database = database
         self._pool: Pool | None = None
+        self._cleanup = ExitStack()
 
     def survey(self, job: Job, surveys: list[Survey]) -> list[pa.Table]:
         size = sum(each.chunk.size for each in surveys if each.only is None)
@@ -60,12 +64,11 @@ class Engine:
         """`size` is roughly how many bytes the work goes through."""
         if len(items) < 2 or (self._pool is None and size < WORTH_A_POOL):
             return [work(self._database, job, item) for item in items]
-        self._pool = self._pool or Pool()
-        return self._pool.map(work, job, items)
+        self._pool = self._pool or self._cleanup.enter_context(Pool(prepare))
+        return self._pool.map(partial(work, self._database, job), partial(run, work, pickle.dumps(job)), items)
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.close()
+        self._cleanup.close()
 
 
 @contextmanager

@@ -10,18 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from askfirst.analyzer.tables.chunks import Chunk
-from askfirst.schemas.tables import Signal
-from askfirst.store.snapshot import Connection, fetch, literal
-from askfirst.store.units import UNIT_ID
+from askfirst.analyzer.tables.maps import first_values
+from askfirst.store.snapshot import Connection, fetch
+from askfirst.store.units import UNIT_COLUMNS, UNIT_ID
 
 PARTITION_BYTES = 48 << 20
 STAYS = -1
-
-
-class Partition(NamedTuple):
-    units: pa.Array
-    files: dict[Signal, list[str]]
-    commits: dict[Signal, tuple[int, int]]  # its rows lie within these, so other row groups are skipped
 
 
 class Survey(NamedTuple):
@@ -33,8 +27,10 @@ class Survey(NamedTuple):
 
     def take(self, database: Connection) -> pa.Table:
         """Each `unit` with its `hint` and `size`. Where `only` some are wanted, with its `unit_id` too."""
-        chunk, wanted = self.chunk, ""
-        stated = ", ".join([*(f"attributes[{literal(key)}]" for key in self.conversation_keys), "null::text"])
+        chunk, keys, wanted = self.chunk, self.conversation_keys, ""
+        rows = chunk.read([*UNIT_COLUMNS[chunk.signal], *["attributes"] * bool(keys)])
+        stated = first_values(rows["attributes"], keys) if keys else pa.nulls(rows.num_rows, pa.string())
+        database.register("surveyed", rows.select(UNIT_COLUMNS[chunk.signal]).append_column("stated", stated))
         if self.only is not None:
             database.register("wanted", pa.table({"unit": self.only}))
             wanted = "semi join wanted on unit = hash(unit_id)"
@@ -42,8 +38,7 @@ class Survey(NamedTuple):
             database,
             f"""select hash(unit_id) as unit, max(if(stated <> '', hash(stated), null)) as hint,
                        count(*) * {chunk.size // chunk.rows} as size {wanted and ", unit_id"}
-                from (select {UNIT_ID[chunk.signal]} as unit_id, coalesce({stated}) as stated
-                      from {chunk.scan(database)}) {wanted}
+                from (select {UNIT_ID[chunk.signal]} as unit_id, stated from surveyed) {wanted}
                 where unit_id is not null group by unit_id""",
         )
 

@@ -1,5 +1,6 @@
 """A partition's rows, as the records that dialects read."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice, repeat
@@ -9,13 +10,12 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from askfirst.analyzer.dialects.registry import Dialects
 from askfirst.analyzer.records import Attributes, Event, Record
-from askfirst.analyzer.tables.planning import Partition
-from askfirst.schemas.tables import Signal
-from askfirst.store.snapshot import Connection, fetch, scan
+from askfirst.analyzer.tables.maps import Pairs
+from askfirst.schemas.tables import SCHEMAS, Signal
+from askfirst.store.snapshot import Connection, fetch
 from askfirst.store.units import UNIT_ID
 
 # Claude Code puts its full event name in the body; Codex puts a source location in `event_name`.
@@ -24,33 +24,36 @@ _LOG_NAME = """coalesce(case
     when starts_with(scope, 'com.anthropic.claude_code') then 'claude_code.' || attributes['event.name']
     else coalesce(attributes['event.name'], event_name) end, '')"""
 
-_COLUMNS: dict[Signal, str] = {
-    "spans": """trace_id, span_id, nullif(parent_span_id, repeat('0', 16)) as parent_id,
-        name, service, scope, resource,
+_SHARED = ["trace_id", "span_id", "service", "scope", "resource", "attributes"]
+_AS_STORED: dict[Signal, list[str]] = {
+    "spans": [*_SHARED, "name", "events"],
+    "logs": [*_SHARED, "record_id"],
+}
+_COMPUTED: dict[Signal, str] = {
+    "spans": """nullif(parent_span_id, repeat('0', 16)) as parent_id,
         start_time_unix_nano as start, greatest(start_time_unix_nano, end_time_unix_nano) as "end",
         status_code = 2 as failed, nullif(status_message, '') as message,
-        dropped_attributes_count > 0 or dropped_events_count > 0 as dropped,
-        false as is_log, attributes, events""",
-    "logs": f"""trace_id, span_id, span_id as parent_id, {_LOG_NAME} as name, service, scope, resource,
+        dropped_attributes_count > 0 or dropped_events_count > 0 as dropped, false as is_log""",
+    "logs": f"""span_id as parent_id, {_LOG_NAME} as name,
         if(time_unix_nano > 0, time_unix_nano, observed_time_unix_nano) as start, start as "end",
-        false as failed, body as message, dropped_attributes_count > 0 as dropped, true as is_log, attributes,
-        record_id""",
+        false as failed, body as message, dropped_attributes_count > 0 as dropped, true as is_log""",
 }
+STORED_COLUMNS: dict[Signal, list[str]] = {
+    signal: [name for name in SCHEMAS[signal].names if name in kept or re.search(rf"\b{name}\b", computed)]
+    for (signal, kept), computed in zip(_AS_STORED.items(), _COMPUTED.values(), strict=True)
+}
+"""Those that `shaped` reads."""
 
 
-def select_rows(signal: Signal, source: str) -> str:
-    """SQL for the rows of `source`, in the shape that `to_records` takes."""
-    return f"select {UNIT_ID[signal]} as unit_id, {_COLUMNS[signal]} from {source}"
-
-
-def read_rows(database: Connection, partition: Partition) -> pa.Table:
-    database.register("units", pa.table({"unit_id": partition.units}))
-    selects = []
-    for signal, files in partition.files.items():
-        first, last = partition.commits[signal]
-        rows = f"{select_rows(signal, scan(files))} where commit between {first} and {last}"
-        selects.append(f"(from ({rows}) semi join units using (unit_id))")
-    return fetch(database, " union all by name ".join(selects))
+def shaped(database: Connection, signal: Signal, stored: pa.Table) -> pa.Table:
+    """Stored rows in the shape that `to_records` takes. Their bulk never passes through DuckDB."""
+    database.register("stored", stored)
+    computed = f"select {UNIT_ID[signal]} as unit_id, hash(unit_id) as unit, {_COMPUTED[signal]} from stored"
+    rows = fetch(database, computed)
+    database.unregister("stored")
+    for name in _AS_STORED[signal]:
+        rows = rows.append_column(name, stored[name])
+    return rows
 
 
 def to_records(rows: pa.Table, dialects: Dialects) -> Iterator[Record]:
@@ -79,10 +82,8 @@ def to_records(rows: pa.Table, dialects: Dialects) -> Iterator[Record]:
 
 
 def _agent_units(rows: pa.Table, dialects: Dialects) -> pa.Table:
-    keys, _, lengths = _pairs(_whole(rows["attributes"]))
-    marked = pc.is_in(keys, pa.array(dialects.markers)).to_numpy(zero_copy_only=False)
     wanted = np.zeros(rows.num_rows, bool)
-    wanted[np.repeat(np.arange(rows.num_rows), lengths)[marked]] = True
+    wanted[Pairs.of(_whole(rows["attributes"])).with_keys(dialects.markers)[1]] = True
     wanted |= pc.is_in(rows["scope"], pa.array(dialects.by_scope, pa.string())).to_numpy()
     for prefix in ("gen_ai.", *dialects.log_events):
         wanted |= pc.starts_with(rows["name"], prefix).to_numpy()
@@ -104,11 +105,11 @@ def _values(array: pa.Array) -> list[Any]:
 
 def _shared(array: pa.Array, convert: Any = None) -> list[Any]:
     """For a column with few distinct values: one Python object for each."""
-    encoded = array.dictionary_encode(null_encoding="encode")
+    encoded = array.dictionary_encode()
     distinct = _values(encoded.dictionary)
-    objects = np.empty(len(distinct), object)
-    objects[:] = list(map(convert, distinct)) if convert else distinct
-    return objects[encoded.indices.to_numpy()].tolist()  # type: ignore[no-any-return]
+    objects = np.full(len(distinct) + 1, None, object)
+    objects[:-1] = list(map(convert, distinct)) if convert else distinct
+    return objects[encoded.indices.fill_null(-1).to_numpy()].tolist()  # type: ignore[no-any-return]
 
 
 @lru_cache(maxsize=1024)
@@ -116,17 +117,10 @@ def _resource(text: str) -> Attributes:
     return {key: value or "" for key, value in msgspec.json.decode(text).items()}
 
 
-def _pairs(maps: pa.MapArray) -> tuple[pa.Array, pa.Array, NDArray[np.int32]]:
-    """Keys, values and each map's length. Arrow's own `keys` and `items` ignore that `maps` is a slice."""
-    offsets = maps.offsets.to_numpy()
-    start, count = offsets[0], offsets[-1] - offsets[0]
-    return maps.keys.slice(start, count), maps.items.slice(start, count), np.diff(offsets)
-
-
 def _dicts(maps: pa.MapArray) -> list[Attributes]:
-    keys, values, lengths = _pairs(maps)
+    keys, values, offsets = Pairs.of(maps)
     pairs = zip(_shared(keys), _values(values.fill_null("")), strict=True)
-    return list(map(dict, map(islice, repeat(pairs), lengths.tolist())))
+    return list(map(dict, map(islice, repeat(pairs), np.diff(offsets).tolist())))
 
 
 def _events(lists: pa.ListArray) -> Iterator[tuple[Event, ...]]:

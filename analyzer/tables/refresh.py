@@ -37,7 +37,7 @@ def refresh(snapshot: Snapshot, job: Job, engine: EngineName = "local") -> Manif
             """All that the tables depend on, but for later commits. The index holds DuckDB's hashes."""
             # `prune` mends a store's own tables. For those of several, a count of rows shows it.
             counted = commits_read if isinstance(snapshot, Joined) else {}
-            rows = sum(count_rows(database, streams[name], commit) for name, commit in counted.items())
+            rows = sum(count_rows(streams[name], commit) for name, commit in counted.items())
             return f"{job.derived_with} {duckdb.__version__} {rows}"
 
         only_grew = all(commit <= commits.get(name, 0) for name, commit in before.commits_read.items())

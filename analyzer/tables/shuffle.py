@@ -6,43 +6,38 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from askfirst.analyzer.tables.planning import STAYS, Order, Partition
-from askfirst.analyzer.tables.reading import read_rows, select_rows
+from askfirst.analyzer.tables.planning import STAYS, Order
+from askfirst.analyzer.tables.reading import STORED_COLUMNS, shaped
 from askfirst.store.snapshot import Connection, fetch
-from askfirst.store.units import UNIT_ID
+from askfirst.store.units import UNIT_COLUMNS, UNIT_ID
+
+_LEFT_OUT = -2
 
 
 def split(database: Connection, order: Order) -> Iterator[tuple[int, pa.Table]]:
     """A chunk's rows by target. Those that stay come last."""
-    chunk = order.chunk
+    chunk, moves = order.chunk, order.moves
+    places = None if order.derives_rest else _places_of_moves(database, order)
+    if places is not None and not places:
+        return
+    rows = shaped(database, chunk.signal, chunk.read(STORED_COLUMNS[chunk.signal], places))
+    listed = moves["target"].take(pc.index_in(rows["unit"], moves["unit"].combine_chunks()))
+    targets = np.array(listed.fill_null(STAYS if order.derives_rest else _LEFT_OUT).to_numpy())
+    targets[rows["unit_id"].is_null().to_numpy()] = _LEFT_OUT
+    by_target = np.argsort(targets, kind="stable")
+    distinct, starts = np.unique(targets[by_target], return_index=True)
+    rows = rows.combine_chunks()
+    for target, taken in reversed([*zip(distinct.tolist(), np.split(by_target, starts)[1:], strict=True)]):
+        if target != _LEFT_OUT:
+            yield target, rows if len(taken) == rows.num_rows else rows.take(taken)
+
+
+def _places_of_moves(database: Connection, order: Order) -> set[int]:
+    signal = order.chunk.signal
     database.register("moves", order.moves)
-    units = fetch(
-        database,
-        f"""select unit_id, coalesce(target, {STAYS}) as target, first, last
-            from (select {UNIT_ID[chunk.signal]} as unit_id, min(commit) as first, max(commit) as last
-                  from {chunk.scan(database)} group by 1)
-            {"left" * order.derives_rest} join moves on unit = hash(unit_id) where unit_id is not null""",
-    )
-    if not units.num_rows:
-        return
-    ids, targets = units["unit_id"].combine_chunks(), units["target"].to_numpy()
-    chunk = chunk._replace(first=pc.min(units["first"]).as_py(), last=pc.max(units["last"]).as_py())
-    if chunk.dataset:
-        database.register("units", pa.table({"unit_id": ids}))
-        selected = select_rows(chunk.signal, chunk.scan(database))
-        rows = fetch(database, f"from ({selected}) semi join units using (unit_id)")
-    else:
-        commits = {chunk.signal: (chunk.first, chunk.last)}
-        rows = read_rows(database, Partition(ids, {chunk.signal: chunk.paths}, commits))
-    if targets.min() == targets.max():
-        yield int(targets[0]), rows
-        return
-    of_row = targets[pc.index_in(rows["unit_id"], ids).to_numpy()]
-    by_target = np.argsort(of_row, kind="stable")
-    rows = rows.take(by_target)
-    distinct, starts, counts = np.unique(of_row[by_target], return_index=True, return_counts=True)
-    for target, start, count in reversed([*zip(distinct.tolist(), starts, counts, strict=True)]):
-        yield target, rows.slice(start, count)
+    database.register("placed", order.chunk.read(UNIT_COLUMNS[signal]))
+    query = f"select distinct place from placed semi join moves on unit = hash({UNIT_ID[signal]})"
+    return {*fetch(database, query)["place"].to_pylist()}
 
 
 def pack(rows: pa.Table) -> pa.Buffer:

@@ -1,9 +1,9 @@
 import pyarrow as pa
 
 from askfirst.analyzer.dialects.registry import Dialects
-from askfirst.analyzer.tables.reading import select_rows, to_records
+from askfirst.analyzer.tables.reading import shaped, to_records
 from askfirst.collector.decode import decode
-from askfirst.store.snapshot import connect, fetch
+from askfirst.store.snapshot import connect
 from support.telemetry import POLICY, export_request, pairs, span, turn
 
 
@@ -14,8 +14,7 @@ def test_a_slice_of_the_rows_reads_as_a_copy_of_them_does():
     for number, each in enumerate(spans[3::4]):
         each.events.add(name="gen_ai.agent.paused", attributes=pairs({"number": number}))
     with connect() as database:
-        database.register("sent", decode("spans", "protobuf", [export_request(spans)]).table)
-        rows = fetch(database, select_rows("spans", "sent"))
+        rows = shaped(database, "spans", decode("spans", "protobuf", [export_request(spans)]).table)
     sliced, copied = (
         list(to_records(each, Dialects(POLICY)))
         for each in (rows.slice(4, 4), rows.take(pa.array(range(4, 8))))

@@ -3,10 +3,12 @@
 import json
 from functools import cache
 
+import pyarrow as pa
+
 from askfirst.analyzer.derive import Analyzer
-from askfirst.analyzer.tables.reading import select_rows, to_records
+from askfirst.analyzer.tables.reading import shaped, to_records
 from askfirst.collector.decode import decode
-from askfirst.store.snapshot import connect, fetch
+from askfirst.store.snapshot import connect
 from support import CAPTURES
 from support.telemetry import POLICY, export_request
 
@@ -33,11 +35,7 @@ def _database():
 
 
 def derive(tables, policy=POLICY):
-    selects = []
-    for number, (signal, table) in enumerate(tables):
-        _database().register(f"rows_{number}", table)
-        selects.append(select_rows(signal, f"rows_{number}"))
-    rows = fetch(_database(), " union all by name ".join(selects))
+    rows = pa.concat_tables([shaped(_database(), *each) for each in tables], promote_options="default")
     analyzer = Analyzer(policy)
     return analyzer.derive(to_records(rows, analyzer.dialects)).turns
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from askfirst.analyzer.kinds.classifier import POLICY_REASON
 from askfirst.analyzer.scoring.selection import Selection
 from askfirst.analyzer.tables.job import Job
-from askfirst.analyzer.tables.reading import select_rows
+from askfirst.analyzer.tables.reading import shaped
 from askfirst.collector.decode import decode
 from askfirst.schemas.cases import Case
 from askfirst.schemas.loading import load_cases, load_policy
@@ -114,12 +114,13 @@ def tables_in(database):
 def from_scratch(store, *, policy=None, cases=None, run=None, since=None, until=None):
     """The analyzer on all rows at once, with no plan, index, segment or engine."""
     with connect() as database:
-        selects = [
-            f"({select_rows(signal, scan(part.path for part in parts))})"
+        tables = [
+            shaped(database, signal, fetch(database, f"from {scan(part.path for part in parts)}"))
             for signal, parts in Snapshot.of(Store.open(store)).parts.items()
             if parts
         ]
-        rows = fetch(database, f"from ({' union all by name '.join(selects)}) where unit_id is not null")
+    rows = pa.concat_tables(tables, promote_options="default")
+    rows = rows.filter(rows["unit_id"].is_valid())
     job = Job(load_policy(policy), load_cases(cases), Selection.of(run, since, until), Path())
     calls = job.analyze(rows)["tool_calls"].to_pylist()
     writers = {c["name"] for c in calls if c["effect"] and not c["kind_reason"].startswith(POLICY_REASON)}
