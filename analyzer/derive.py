@@ -1,19 +1,21 @@
 """Records in, turns out. A pure function, so it runs the same in one process, a pool or a cluster."""
 
-from collections.abc import Collection, Iterable
-from itertools import groupby, repeat
+from collections.abc import Collection
 from operator import attrgetter
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import astuple
 from xxhash import xxh3_64_intdigest
 
 from askfirst.analyzer.components import components
 from askfirst.analyzer.dialects.registry import Dialects
 from askfirst.analyzer.kinds.classifier import Classifier
-from askfirst.analyzer.records import Record
+from askfirst.analyzer.records import Telemetry
 from askfirst.analyzer.turns import links
 from askfirst.analyzer.turns.closing import close, is_greeting
 from askfirst.analyzer.turns.labels import LabelReader
+from askfirst.analyzer.turns.logs import KEYS_FROM_LOGS
 from askfirst.analyzer.turns.openings import hands_over, request_in
 from askfirst.analyzer.turns.runs import Run
 from askfirst.analyzer.turns.sessions import merge_into_first
@@ -22,13 +24,15 @@ from askfirst.analyzer.turns.tree import RunReader
 from askfirst.schemas.policy import Policy
 from askfirst.schemas.turns import Link, Turn
 
+_OLDEST_FIRST = attrgetter("run.record.start", "run.record.unit_id")
+
 
 class Derived(NamedTuple):
     turns: list[Turn]
     links: list[Link]
 
 
-class _KeyedRun(NamedTuple):
+class _KeyedRun(Struct, gc=False):
     run: Run
     conversation: int | None
     offered: list[int]
@@ -37,24 +41,17 @@ class _KeyedRun(NamedTuple):
 
 class Analyzer:
     def __init__(self, policy: Policy, writers: Collection[str] = ()) -> None:
-        self.dialects = Dialects(policy)
         self._policy = policy
-        self._reader = RunReader(self.dialects, LabelReader(policy.keys, self.dialects))
         self._classifier = Classifier(policy, writers)
 
-    def derive(self, records: Iterable[Record]) -> Derived:
-        """`records` come unit by unit, each unit whole and oldest first."""
-        runs: list[_KeyedRun] = []
-        keys: list[tuple[int, str]] = []
-        for unit_id, unit in groupby(records, attrgetter("unit_id")):
-            if found := [*map(_keyed, self._reader.read(list(unit)))]:
-                runs += found
-                own = {link_key(None, unit_id)}
-                for _, conversation, offered, wanted in found:
-                    own.update(offered, wanted, (conversation,) if conversation else ())
-                keys += zip(own, repeat(unit_id))
+    def derive(self, telemetry: Telemetry) -> Derived:
+        in_use = telemetry.keys | KEYS_FROM_LOGS
+        dialects = Dialects(self._policy, in_use)
+        reader = RunReader(dialects, LabelReader(self._policy.keys, dialects, in_use))
+        runs = [_keyed(run) for unit in telemetry.units for run in reader.read(unit)]
+        keys = _keys_of_units(runs)
         group_of = components(keys)
-        runs = _with_sessions_joined(sorted(runs, key=lambda each: each.run.record.start))
+        runs = _with_sessions_joined(sorted(runs, key=_OLDEST_FIRST))
         turns = [turn for thread in self._threads(runs) for turn in self._turns(thread, group_of)]
         return Derived(turns, [Link(key, unit_id, group_of[unit_id]) for key, unit_id in keys])
 
@@ -63,7 +60,7 @@ class Analyzer:
         by_conversation: dict[int | None, Thread] = {}
         by_unit: dict[str, Thread] = {}
         offers: dict[int, list[tuple[Thread, Run]]] = {}
-        for run, conversation, offered, wanted in runs:
+        for run, conversation, offered, wanted in map(astuple, runs):
             if conversation:
                 thread = by_conversation.get(conversation)
             else:
@@ -94,12 +91,23 @@ class Analyzer:
 
 def _keyed(run: Run) -> _KeyedRun:
     service, conversation = run.record.service, run.labels.conversation
+    offered, wanted = links.offered(run), links.wanted(run)
     return _KeyedRun(
         run,
         link_key(service, f"conversation {conversation}") if conversation else None,
-        [link_key(service, text) for text in links.offered(run)],
-        [link_key(service, text) for text in links.wanted(run)],
+        [link_key(service, text) for text in offered] if offered else [],
+        [link_key(service, text) for text in wanted] if wanted else [],
     )
+
+
+def _keys_of_units(runs: list[_KeyedRun]) -> list[tuple[int, str]]:
+    keys = []
+    for run, conversation, offered, wanted in map(astuple, runs):
+        unit_id = run.record.unit_id
+        for key in (link_key(None, unit_id), conversation, *offered, *wanted):
+            if key:
+                keys.append((key, unit_id))
+    return [*dict.fromkeys(keys)]
 
 
 def _with_sessions_joined(runs: list[_KeyedRun]) -> list[_KeyedRun]:

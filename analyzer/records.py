@@ -45,3 +45,8 @@ class Record(Struct, gc=False):
         thrown = self.event("exception")
         stated = thrown and thrown.attributes.get("exception.message")
         return stated or self.message or self.attributes.get("error.type") or "error"
+
+
+class Telemetry(Struct, gc=False):
+    units: list[list[Record]]  # each whole, and oldest first
+    keys: set[str]  # of all attributes, of records and resources alike

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate, chain
-from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 import pyarrow as pa
+from msgspec.structs import astuple
 
 from askfirst.schemas.tables import TIMESTAMP
 from askfirst.schemas.turns import TURN_DETAILS, Micros
@@ -40,9 +40,11 @@ def to_table(rows: Sequence[Row], row_type: type[Row]) -> pa.Table:
 
 
 def to_array(values: Sequence[Any], arrow_type: pa.DataType) -> pa.Array:
-    """Like `pa.array`, for objects whose attributes are the struct's fields."""
+    """Like `pa.array`, for structs whose first fields are the Arrow struct's."""
     if pa.types.is_struct(arrow_type):
-        columns = [to_array(list(map(attrgetter(field.name), values)), field.type) for field in arrow_type]
+        cells = list(chain.from_iterable(map(astuple, values)))
+        width = len(cells) // len(values) if values else 1
+        columns = [to_array(cells[index::width], field.type) for index, field in enumerate(arrow_type)]
         return pa.StructArray.from_arrays(columns, fields=list(arrow_type))
     if pa.types.is_list(arrow_type):
         offsets = pa.array(list(accumulate(map(len, values), initial=0)), pa.int32())

@@ -9,6 +9,7 @@ from askfirst.analyzer.formats import events
 from askfirst.analyzer.formats.flattened import OPENLLMETRY, unflatten
 from askfirst.analyzer.formats.messages import (
     BlockReader,
+    history_in,
     newest_first,
     news,
     read_input,
@@ -71,28 +72,29 @@ class GenAI(Dialect):
         return []
 
     def finish_reason(self, record: Record) -> str | None:
-        if (stated := events.detail(record, "gen_ai.response.finish_reasons")) is not None:
+        if (stated := record.attributes.get("gen_ai.response.finish_reasons")) is not None:
             return stated
-        messages = events.detail(record, "gen_ai.output.messages") or ""
+        messages = record.attributes.get("gen_ai.output.messages") or ""
         _, found, rest = messages.rpartition('"finish_reason"')  # the deprecated place, in the last message
         return "".join(rest.split('"', 2)[1:2]) if found else None
 
     def agent_run(self, record: Record) -> AgentRun:
-        inputs, outputs = (
-            events.detail(record, "gen_ai.input.messages"),
-            events.detail(record, "gen_ai.output.messages"),
+        get = record.attributes.get
+        inputs, outputs = get("gen_ai.input.messages"), get("gen_ai.output.messages")
+        run = AgentRun(
+            read_input(inputs, self.read_block),
+            read_output(outputs, self.read_block),
+            get("gen_ai.agent.name"),
         )
-        run = AgentRun(read_input(inputs, self.read_block), read_output(outputs, self.read_block))
         if record.events and inputs is None and outputs is None:
             run.inputs = news(newest_first(events.input_messages(record)))
             run.outputs = read_messages(events.output_messages(record))
-        run.agent = record.attributes.get("gen_ai.agent.name")
-        run.holds_turns = record.attributes.get("gen_ai.operation.name") == "invoke_workflow"
+        run.holds_turns = get("gen_ai.operation.name") == "invoke_workflow"
         return run
 
     def model_call(self, record: Record) -> ModelCall:
         attributes = record.attributes
-        if (text := events.detail(record, "gen_ai.output.messages")) is not None:
+        if (text := attributes.get("gen_ai.output.messages")) is not None:
             messages = parse(text) or surviving_calls(text)
         else:
             messages = events.output_messages(record) or [
@@ -114,13 +116,13 @@ class GenAI(Dialect):
         )
 
     def history(self, record: Record) -> Iterator[Part]:
-        if (text := events.detail(record, "gen_ai.input.messages")) is not None:
-            return newest_first(parse(text), self.read_block)
+        if (text := record.attributes.get("gen_ai.input.messages")) is not None:
+            return history_in(text, self.read_block)
         if messages := events.input_messages(record):
             return newest_first(messages)
         flattened = unflatten(record.attributes, "gen_ai.prompt", OPENLLMETRY)
         return (part for message in flattened for part in reversed(read_message(message)))
 
     def definitions(self, record: Record) -> Iterable[str]:
-        text = events.detail(record, "gen_ai.tool.definitions")
+        text = record.attributes.get("gen_ai.tool.definitions")
         return (text,) if text else ()

@@ -1,5 +1,6 @@
 """Which dialect reads which record."""
 
+from collections.abc import Container
 from functools import cache
 from importlib.metadata import entry_points
 
@@ -68,38 +69,42 @@ def plugins() -> list[type[Dialect]]:
     return found
 
 
+# Its marker, or None if the scope is enough, and whether that settles it. Plain tuples unpack fastest.
+_Candidate = tuple[Dialect, str | None, bool]
+
+
 class Dialects:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, in_use: Container[str] | None = None) -> None:
+        """Given the attributes that are `in_use`, it looks for no other markers."""
         self.all: list[Dialect] = [
             *map(Mapped, policy.dialects),
             *(dialect() for dialect in (*plugins(), *BUILT_IN)),
         ]
         self.genai = next(dialect for dialect in self.all if type(dialect) is GenAI)
-        self.by_scope = {scope: dialect for dialect in reversed(self.all) for scope in dialect.scopes}
-        self._markers = frozenset(marker for dialect in self.all for marker in dialect.markers)
-        self._candidates: dict[tuple[str, frozenset[str]], list[tuple[Dialect, bool]]] = {}
+        self._by_marker: list[_Candidate] = [
+            (dialect, marker, type(dialect).claims is Dialect.claims)
+            for dialect in self.all
+            for marker in dialect.markers
+            if in_use is None or marker in in_use
+        ]
+        # The policy's own maps, then the scope's dialect, then any whose marker is there.
+        mapped = [each for each in self._by_marker if isinstance(each[0], Mapped)]
+        self._by_scope: dict[str, list[_Candidate]] = {
+            scope: [*mapped, (dialect, None, True)]
+            for dialect in reversed(self.all)
+            for scope in dialect.scopes
+        }
         self._by_event = [(prefix, dialect) for dialect in self.all for prefix in dialect.log_events]
-        self.markers = [*sorted(self._markers), *approval_events.MARKERS]
+        self.scopes = [*self._by_scope]
+        self.markers = [*(marker for each in self.all for marker in each.markers), *approval_events.MARKERS]
         self.log_events = tuple(prefix for prefix, _ in self._by_event)
 
     def of(self, record: Record) -> Dialect | None:
         if record.is_log:
-            return next((each for prefix, each in self._by_event if record.name.startswith(prefix)), None)
-        shape = record.scope, self._markers.intersection(record.attributes)
-        if (candidates := self._candidates.get(shape)) is None:
-            candidates = self._candidates[shape] = self._candidates_for(*shape)
-        for dialect, is_certain in candidates:
-            if is_certain or dialect.claims(record):
+            if not record.name.startswith(self.log_events):
+                return None
+            return next(each for prefix, each in self._by_event if record.name.startswith(prefix))
+        for dialect, marker, is_certain in self._by_scope.get(record.scope, self._by_marker):
+            if (marker is None or marker in record.attributes) and (is_certain or dialect.claims(record)):
                 return dialect
         return self.genai if record.name.startswith("execute_tool ") else None
-
-    def _candidates_for(self, scope: str, markers: frozenset[str]) -> list[tuple[Dialect, bool]]:
-        """The policy's own maps, then the scope's dialect, then any whose marker is there."""
-        marked = [dialect for dialect in self.all if not markers.isdisjoint(dialect.markers)]
-        certain = [
-            *(each for each in marked if isinstance(each, Mapped)),
-            *filter(None, [self.by_scope.get(scope)]),
-        ]
-        return [(each, True) for each in certain] + [
-            (each, type(each).claims is Dialect.claims) for each in marked
-        ]

@@ -3,7 +3,6 @@
 import re
 
 from askfirst.analyzer.dialects.genai import GenAI
-from askfirst.analyzer.formats.events import detail
 from askfirst.analyzer.formats.text import content_text, dig, objects, parse_or_keep, parse_python
 from askfirst.analyzer.records import Record
 from askfirst.analyzer.steps import AgentRun, AgentSaid, Paused, ToolRun
@@ -42,7 +41,7 @@ class Strands(GenAI):
         run.result = content_text(parse_or_keep(run.result))
         if run.description and "This StructuredOutputTool" in run.description:
             run.kind = "internal"
-        status = detail(record, "gen_ai.tool.status")
+        status = record.attributes.get("gen_ai.tool.status")
         if status == "error":
             run.error = run.error or run.result or "error"
         elif status is None and run.result is None and not run.error:

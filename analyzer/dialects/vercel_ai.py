@@ -5,7 +5,7 @@ from typing import Any
 
 from askfirst.analyzer.dialects.base import Dialect
 from askfirst.analyzer.dialects.genai import GenAI, with_signal
-from askfirst.analyzer.formats.messages import Json, newest_first, news, read_messages
+from askfirst.analyzer.formats.messages import Json, history_in, newest_first, news, read_messages
 from askfirst.analyzer.formats.text import as_text, dig, objects, parse
 from askfirst.analyzer.records import Record
 from askfirst.analyzer.steps import (
@@ -55,7 +55,7 @@ class VercelAI(Dialect):
         return []
 
     def history(self, record: Record) -> Iterator[Part]:
-        return newest_first(parse(record.attributes.get("ai.prompt.messages")))
+        return history_in(record.attributes.get("ai.prompt.messages"))
 
     def definitions(self, record: Record) -> Iterable[str]:
         return filter(None, [record.attributes.get("ai.prompt.tools")])

@@ -21,7 +21,7 @@ class Sample:
                     partition by service, dialect order by started_at desc, turn_id) <= {_TURNS})"""
         self._dialects = Dialects(policy)
         rows = shaped(database, "spans", fetch(database, spans))
-        self._records = list(to_records(rows, self._dialects)) if rows.num_rows else []
+        self._records = [record for unit in to_records(rows, self._dialects).units for record in unit]
 
     def offered_tools(self, service: str | None = None) -> dict[str, str]:
         """The definition of each tool that a model was offered, called or not."""

@@ -6,6 +6,16 @@ from askfirst.analyzer.formats.text import dig, parse, parse_or_keep
 from askfirst.analyzer.records import Event, Record
 
 _DETAILS = "gen_ai.client.inference.operation.details"
+DETAIL_KEYS = frozenset(
+    f"gen_ai.{name}"
+    for name in (
+        "input.messages",
+        "output.messages",
+        "response.finish_reasons",
+        "tool.definitions",
+        "tool.status",
+    )
+)
 _ROLES = {
     "gen_ai.user.message": "user",
     "gen_ai.assistant.message": "assistant",
@@ -13,14 +23,12 @@ _ROLES = {
 }
 
 
-def detail(record: Record, key: str) -> str | None:
-    """An attribute of the span or, failing that, of its details event."""
-    value = record.attributes.get(key)
-    if value is None:
-        for event in record.events:
-            if event.name == _DETAILS and key in event.attributes:
-                return event.attributes[key]
-    return value
+def adopt_details(record: Record) -> None:
+    """Content may come in an event of its own. Where the span lacks it, it becomes the span's."""
+    for event in record.events:
+        if event.name == _DETAILS:
+            for key in DETAIL_KEYS.intersection(event.attributes):
+                record.attributes.setdefault(key, event.attributes[key])
 
 
 def input_messages(record: Record) -> list[dict[str, Any]]:

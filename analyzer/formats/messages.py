@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from askfirst.analyzer.formats.text import as_text, content_text, dig, objects, parse, visible
+from askfirst.analyzer.formats.text import as_text, content_text, dig, objects, parse, unparsed_items, visible
 from askfirst.analyzer.steps import AgentSaid, Part, Requested, Returned, UserSaid
 
 Json = dict[str, Any]
@@ -45,6 +45,13 @@ def surviving_calls(cut: str) -> list[Json]:
 def newest_first(messages: Any, extra: BlockReader | None = None) -> Iterator[Part]:
     """A history, read lazily from its end: mostly only the end matters."""
     for message in reversed(messages) if type(messages) is list else ():
+        if type(message) is dict:
+            yield from reversed(read_message(message, extra))
+
+
+def history_in(text: str | None, extra: BlockReader | None = None) -> Iterator[Part]:
+    """The same from JSON, of which only the messages that are reached are parsed."""
+    for message in map(parse, reversed(unparsed_items(text))):
         if type(message) is dict:
             yield from reversed(read_message(message, extra))
 

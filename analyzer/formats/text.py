@@ -7,6 +7,7 @@ import msgspec
 
 _HIDDEN = {"__REDACTED__", "<elided>", "[REDACTED]", "<REDACTED>"}
 _decode, _encode = msgspec.json.Decoder().decode, msgspec.json.Encoder(enc_hook=repr).encode
+_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 def parse(text: str | None) -> Any:
@@ -15,6 +16,14 @@ def parse(text: str | None) -> Any:
         return _decode(text) if text else None
     except (msgspec.DecodeError, RecursionError):
         return None
+
+
+def unparsed_items(text: str | None) -> list[Any]:
+    """The items of a JSON list, each still to `parse`. Finding them is several times quicker."""
+    try:
+        return _split(text) if text else []
+    except (msgspec.DecodeError, RecursionError):
+        return []
 
 
 def parse_or_keep(text: str | None) -> Any:

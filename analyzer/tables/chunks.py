@@ -81,7 +81,7 @@ def cut(stream: Stream, first: int, last: int, limit: int) -> list[Chunk]:
         each
         for footer in _footers(parts)
         for group in _row_groups(footer)
-        for each in _stretches(group, first, last, limit // _FINEST)
+        for each in _stretches(group, first, last, limit / _FINEST)
     ]
     left = total = sum(each.size for each in stretches)
     ends: list[_Stretch] = []
@@ -127,7 +127,7 @@ def _footers(parts: list[Part]) -> Iterator[pq.FileMetaData]:
         yield from threads.map(lambda part: pq.read_metadata(buckets.open_object(bucket, part.path)), parts)
 
 
-def _stretches(group: _RowGroup, first: int, last: int, limit: int) -> Iterator[_Stretch]:
+def _stretches(group: _RowGroup, first: int, last: int, limit: float) -> Iterator[_Stretch]:
     """A row group's rows are taken to be spread evenly over its commits."""
     commits = group.last - group.first + 1
     step = max(1, commits // max(1, ceil(group.size / limit)))

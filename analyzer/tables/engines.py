@@ -65,7 +65,9 @@ class Engine:
         if len(items) < 2 or (self._pool is None and size < WORTH_A_POOL):
             return [work(self._database, job, item) for item in items]
         self._pool = self._pool or self._cleanup.enter_context(Pool(prepare))
-        return self._pool.map(partial(work, self._database, job), partial(run, work, pickle.dumps(job)), items)
+        return self._pool.map(
+            partial(work, self._database, job), partial(run, work, pickle.dumps(job)), items
+        )
 
     def close(self) -> None:
         self._cleanup.close()

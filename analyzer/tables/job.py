@@ -11,7 +11,7 @@ import pyarrow as pa
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from askfirst.analyzer.derive import Analyzer
-from askfirst.analyzer.dialects.registry import plugins
+from askfirst.analyzer.dialects.registry import Dialects, plugins
 from askfirst.analyzer.scoring.selection import Selection
 from askfirst.analyzer.scoring.trials import Scorer
 from askfirst.analyzer.tables.reading import to_records
@@ -37,7 +37,7 @@ class Job:
         collecting = gc.isenabled()
         gc.disable()  # millions of short-lived objects with no cycles among them
         try:
-            derived = analyzer.derive(to_records(rows, analyzer.dialects))
+            derived = analyzer.derive(to_records(rows, Dialects(self.policy)))
             return to_tables(derived, self._scorer.score(derived.turns))
         finally:
             if collecting:

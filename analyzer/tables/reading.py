@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice, repeat
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -12,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from askfirst.analyzer.dialects.registry import Dialects
-from askfirst.analyzer.records import Attributes, Event, Record
+from askfirst.analyzer.formats.events import adopt_details
+from askfirst.analyzer.records import Attributes, Event, Record, Telemetry
 from askfirst.analyzer.tables.maps import Pairs
 from askfirst.schemas.tables import SCHEMAS, Signal
 from askfirst.store.snapshot import Connection, fetch
@@ -56,35 +58,48 @@ def shaped(database: Connection, signal: Signal, stored: pa.Table) -> pa.Table:
     return rows
 
 
-def to_records(rows: pa.Table, dialects: Dialects) -> Iterator[Record]:
-    """Unit by unit and oldest first, without the units that hold no agent telemetry."""
-    rows = _agent_units(rows.combine_chunks(), dialects)
+def to_records(rows: pa.Table, dialects: Dialects) -> Telemetry:
+    """Without the units that hold no agent telemetry."""
+    rows = _agent_units(rows.combine_chunks(), dialects) if rows.num_rows else rows
     if not rows.num_rows:
-        return iter(())
-    ties = [name for name in ("end", "span_id", "record_id") if name in rows.column_names]
-    order = pc.sort_indices(rows, [(name, "ascending") for name in ("unit_id", "start", *ties)])
+        return Telemetry([], set())
     column = {name: _whole(rows[name]) for name in rows.column_names}
+    units, resources = (column[name].dictionary_encode() for name in ("unit_id", "resource"))
+    pairs = Pairs.of(column["attributes"])
+    keys = pairs.keys.dictionary_encode()
     records = list(
         map(
             Record,
-            _shared(column["unit_id"]),
+            _shared(units),
             _shared(column["trace_id"]),
-            _values(column["span_id"]),
-            _values(column["parent_id"]),
+            *(column[name].to_pylist() for name in ("span_id", "parent_id")),
             *(_shared(column[name]) for name in ("name", "service", "scope")),
-            _shared(column["resource"], _resource),
-            *(_values(column[name]) for name in ("start", "end", "failed", "message", "dropped", "is_log")),
-            _dicts(column["attributes"]),
+            _shared(resources, _resource),
+            *(
+                column[name].to_pylist()
+                for name in ("start", "end", "failed", "message", "dropped", "is_log")
+            ),
+            _dicts(pairs._replace(keys=keys)),
             _events(column["events"]) if "events" in column else repeat(()),
         )
     )
-    return map(records.__getitem__, order.to_numpy().tolist())
+    for record in filter(attrgetter("events"), records):
+        adopt_details(record)
+    # In order of arrival, as they lie in memory.
+    ties = [name for name in ("end", "span_id", "record_id") if name in column]
+    ranks = pa.table({"unit": units.indices} | {name: column[name] for name in ("start", *ties)})
+    order = pc.sort_indices(ranks, [(name, "ascending") for name in ranks.column_names])
+    ordered = map(records.__getitem__, order.to_pylist())
+    return Telemetry(
+        [*map(list, map(islice, repeat(ordered), np.bincount(units.indices).tolist()))],
+        {*keys.dictionary.to_pylist()}.union(*map(_resource, resources.dictionary.to_pylist())),
+    )
 
 
 def _agent_units(rows: pa.Table, dialects: Dialects) -> pa.Table:
     wanted = np.zeros(rows.num_rows, bool)
     wanted[Pairs.of(_whole(rows["attributes"])).with_keys(dialects.markers)[1]] = True
-    wanted |= pc.is_in(rows["scope"], pa.array(dialects.by_scope, pa.string())).to_numpy()
+    wanted |= pc.is_in(rows["scope"], pa.array(dialects.scopes)).to_numpy()
     for prefix in ("gen_ai.", *dialects.log_events):
         wanted |= pc.starts_with(rows["name"], prefix).to_numpy()
     if "events" in rows.column_names:  # such as an approval, in the approver's own trace
@@ -99,14 +114,10 @@ def _whole(column: pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # which always copies
 
 
-def _values(array: pa.Array) -> list[Any]:
-    return array.to_numpy(zero_copy_only=False).tolist()  # type: ignore[no-any-return]
-
-
 def _shared(array: pa.Array, convert: Any = None) -> list[Any]:
     """For a column with few distinct values: one Python object for each."""
     encoded = array.dictionary_encode()
-    distinct = _values(encoded.dictionary)
+    distinct = encoded.dictionary.to_pylist()
     objects = np.full(len(distinct) + 1, None, object)
     objects[:-1] = list(map(convert, distinct)) if convert else distinct
     return objects[encoded.indices.fill_null(-1).to_numpy()].tolist()  # type: ignore[no-any-return]
@@ -117,10 +128,9 @@ def _resource(text: str) -> Attributes:
     return {key: value or "" for key, value in msgspec.json.decode(text).items()}
 
 
-def _dicts(maps: pa.MapArray) -> list[Attributes]:
-    keys, values, offsets = Pairs.of(maps)
-    pairs = zip(_shared(keys), _values(values.fill_null("")), strict=True)
-    return list(map(dict, map(islice, repeat(pairs), np.diff(offsets).tolist())))
+def _dicts(pairs: Pairs) -> list[Attributes]:
+    items = zip(_shared(pairs.keys), pairs.values.fill_null("").to_pylist(), strict=True)
+    return list(map(dict, map(islice, repeat(items), np.diff(pairs.offsets).tolist())))
 
 
 def _events(lists: pa.ListArray) -> Iterator[tuple[Event, ...]]:
@@ -129,7 +139,7 @@ def _events(lists: pa.ListArray) -> Iterator[tuple[Event, ...]]:
     events = map(
         Event,
         _shared(flat.field("name")),
-        _values(flat.field("time_unix_nano")),
-        _dicts(flat.field("attributes")),
+        flat.field("time_unix_nano").to_pylist(),
+        _dicts(Pairs.of(flat.field("attributes"))),
     )
-    return map(tuple, map(islice, repeat(events), _values(lists.value_lengths().fill_null(0))))
+    return map(tuple, map(islice, repeat(events), lists.value_lengths().fill_null(0).to_pylist()))

@@ -53,7 +53,8 @@ class Draft(Struct, gc=False):
             # The first and last model calls cover the agent and the one that it handed over to.
             self.definitions = []
             for source in (self.models[0], self.models[-1], self.run) if self.models else (self.run,):
-                self.definitions += map(read_definitions, source.dialect.definitions(source.record))
+                for text in source.dialect.definitions(source.record):
+                    self.definitions.append(read_definitions(text))
         for by_name in self.definitions:
             if found := by_name.get(call.row.name):
                 return found

@@ -1,54 +1,58 @@
 """Finds a run's conversation, case and run ids, wherever the framework put them."""
 
-from collections.abc import Iterable
-from itertools import product
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
 
 from askfirst.analyzer.dialects.registry import Dialects
 from askfirst.analyzer.formats.text import as_text, dig, parse, parse_or_keep
 from askfirst.analyzer.records import Attributes
-from askfirst.analyzer.turns.runs import Labels
+from askfirst.analyzer.turns.runs import Run
 from askfirst.schemas.policy import Keys
 
 _CONVERSATION_NAMES = ("conversation_id", "conversationId", "thread_id", "session_id", "sessionId")
 _METADATA = "metadata"  # a JSON object
 
 
+class _Finder(NamedTuple):
+    keys: list[str]  # the most telling first
+    quoted_names: list[str]  # in the metadata
+
+    def first_in(self, sources: Iterable[Attributes]) -> str | None:
+        keys, quoted_names = self
+        for attributes in sources:
+            for key in keys:
+                if value := attributes.get(key):
+                    # Langfuse encodes metadata values as JSON.
+                    return str(parse_or_keep(value)) if value[0] == '"' else value
+            if quoted_names and (text := attributes.get(_METADATA)):
+                for name in quoted_names:
+                    if name in text and (value := as_text(dig(parse(text), name[1:-1]))):
+                        return value
+        return None
+
+
 class LabelReader:
-    def __init__(self, keys: Keys, dialects: Dialects) -> None:
+    def __init__(self, keys: Keys, dialects: Dialects, in_use: Container[str]) -> None:
+        """It looks only for the attributes that are `in_use`."""
         prefixes = ["", *(prefix for dialect in dialects.all for prefix in dialect.metadata_prefixes)]
         standard = [key for dialect in dialects.all for key in dialect.conversation_keys]
-        names = {
-            "conversation": [*filter(None, [keys.conversation]), *standard, *_CONVERSATION_NAMES],
-            "case": [keys.case, "case_id"],
-            "run": [keys.run],
-        }
-        self._names = [(name, label) for label, each in names.items() for name in each]
-        ranked = dict.fromkeys((prefix + name, label) for name, label in self._names for prefix in prefixes)
-        self._ranks = {key: (rank, label, key) for rank, (key, label) in enumerate(ranked)}
-        # The keys still worth a look, for each set of labels that is still unknown.
-        self._wanted: dict[tuple[bool, ...], frozenset[str]] = {}
-        for unknown in product((True, False), repeat=len(names)):
-            labels = {label for label, is_unknown in zip(names, unknown, strict=True) if is_unknown}
-            self._wanted[unknown] = frozenset([_METADATA, *(key for key, label in ranked if label in labels)])
-        self._all = self._wanted[True, True, True]
+        self._finders: list[tuple[str, _Finder]] = []
+        for label, names in (
+            ("conversation", [*filter(None, [keys.conversation]), *standard, *_CONVERSATION_NAMES]),
+            ("case", [keys.case, "case_id"]),
+            ("run", [keys.run]),
+        ):
+            possible = dict.fromkeys(prefix + name for name in names for prefix in prefixes)
+            finder = _Finder(
+                [key for key in possible if key in in_use],
+                [f'"{name}"' for name in dict.fromkeys(names) if _METADATA in in_use],
+            )
+            self._finders += [(label, finder)] if any(finder) else []
 
-    def fill(self, labels: Labels, sources: Iterable[Attributes]) -> None:
-        """Each id comes from the first source that has one."""
-        wanted = self._all
-        for attributes in sources:
-            if wanted.isdisjoint(attributes):
-                continue
-            for _, label, key in sorted(filter(None, map(self._ranks.get, wanted.intersection(attributes)))):
-                if (value := attributes[key]) and getattr(labels, label) is None:
-                    # Langfuse encodes metadata values as JSON.
-                    setattr(labels, label, str(parse_or_keep(value)) if value[0] == '"' else value)
-            if text := attributes.get(_METADATA):
-                for name, label in self._names:
-                    if getattr(labels, label) is None and f'"{name}"' in text:
-                        setattr(labels, label, as_text(dig(parse(text), name)) or None)
-            wanted = self._wanted[labels.conversation is None, labels.case is None, labels.run is None]
-
-    def only_ids(self, sources: Iterable[Attributes]) -> Attributes:
-        """One small source that gives the same ids as all of these."""
-        self.fill(found := Labels(), sources)
-        return {name: getattr(found, label) or "" for name, label in self._names}
+    def label(self, runs: Sequence[Run], unowned: Sequence[Attributes]) -> None:
+        """Another run's ids are not this one's; those of spans outside any run are everyone's."""
+        for label, finder in self._finders:
+            shared = finder.first_in(unowned) if unowned else None
+            for run in runs:
+                found = finder.first_in(run.attributes) or shared or finder.first_in((run.record.resource,))
+                setattr(run.labels, label, found or None)

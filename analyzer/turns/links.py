@@ -66,7 +66,7 @@ def _tool_keys(step: ToolRun) -> list[str]:
 def _history(entry: Entry) -> list[Part]:
     """Newest first, and back only to the request that the model last spoke on."""
     parts, spoke = [], False
-    for part in entry.dialect.history(entry.record):
+    for part in entry.history():
         parts.append(part)
         spoke = spoke or type(part) in (AgentSaid, Requested)
         if spoke and type(part) is UserSaid:

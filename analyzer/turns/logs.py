@@ -5,8 +5,11 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from askfirst.analyzer.dialects.registry import Dialects
+from askfirst.analyzer.formats.events import DETAIL_KEYS, adopt_details
 from askfirst.analyzer.records import Event, Record
 
+_OPERATION = "gen_ai.operation.name"
+KEYS_FROM_LOGS = DETAIL_KEYS | {_OPERATION}
 _NOT_MESSAGES = ("gen_ai.tool.call.", "gen_ai.agent.", "gen_ai.evaluation.")
 
 
@@ -27,11 +30,12 @@ def with_logs_attached(records: list[Record], dialects: Dialects) -> list[Record
             events.setdefault(log.span_id, []).append(Event(log.name, log.start, log.attributes, log.message))
     for span_id, logged in events.items():
         spans[span_id].events = [*spans[span_id].events, *logged]
+        adopt_details(spans[span_id])
     return sorted([*spans.values(), *own], key=attrgetter("start"))
 
 
 def _stand_in(log: Record) -> Record:
     attributes = {key: value for key, value in log.attributes.items() if key != "gen_ai.tool.name"}
     if not log.name.startswith(_NOT_MESSAGES):
-        attributes.setdefault("gen_ai.operation.name", "chat")
+        attributes.setdefault(_OPERATION, "chat")
     return replace(log, parent_id=None, scope="", message=None, is_log=False, attributes=attributes)

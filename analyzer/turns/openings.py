@@ -31,7 +31,7 @@ def inputs_of(run: Run, before: Draft | None) -> Inputs:
         if not stated and type(entry.step) is AgentRun and entry.inside is None:
             stated = entry.step.inputs
     first = run.model_call()
-    shown = news(first.dialect.history(first.record)) if first else []
+    shown = news(first.history()) if first else []
     if ran := {step.call_id for entry in leading if type(step := entry.step) is ToolRun}:
         # Results wait until the spans are read.
         shown = [part for part in shown if type(part) is not Returned]
@@ -44,14 +44,14 @@ def inputs_of(run: Run, before: Draft | None) -> Inputs:
 def earlier_request(run: Run) -> str | None:
     """For a run whose start is not in the store."""
     first = run.model_call()
-    history = first.dialect.history(first.record) if first else ()
+    history = first.history() if first else ()
     return next((part.text for part in history if type(part) is UserSaid), None)
 
 
 def earlier_calls(model: Entry, request: str | None) -> list[Requested | Returned]:
     """What a model call's history shows that the agent did since the request."""
     since: list[Requested | Returned] = []
-    for part in model.dialect.history(model.record):
+    for part in model.history():
         if type(part) is UserSaid:
             return since[::-1] if part.text == request else []
         if isinstance(part, Requested | Returned):

@@ -1,10 +1,13 @@
 """A run: one stretch of an agent's work, with its sub-agents folded in."""
 
+from collections.abc import Iterator
+from itertools import tee
+
 from msgspec import Struct
 
 from askfirst.analyzer.dialects.base import Dialect
 from askfirst.analyzer.records import Attributes, Record
-from askfirst.analyzer.steps import AgentRun, ModelCall, Step
+from askfirst.analyzer.steps import AgentRun, ModelCall, Part, Step
 
 
 class Labels(Struct, gc=False):
@@ -25,6 +28,12 @@ class Entry(Struct, gc=False):
     delegate: str | None = None  # an agent
     holds_run: bool = False  # a run, which may be a mere model call
     effect: str | None = None  # a span that changed something
+    _history: Iterator[Part] | None = None
+
+    def history(self) -> Iterator[Part]:
+        """A model call's input, newest first. However often it is asked for, it is read once."""
+        self._history, again = tee(self._history or self.dialect.history(self.record))
+        return again
 
 
 class Run(Struct, gc=False):

@@ -128,7 +128,7 @@ class Thread:
         draft, opening, is_own = self._draft, self.run.opening, entry.inside is None
         may_split = is_own and (opening is None or opening.holds_turns) and draft.models
         if may_split or draft.ledger.open_calls():
-            history = entry.dialect.history(entry.record)
+            history = entry.history()
             self._settle(fresh := news(history), entry.at, entry)
             draft.ledger.model_went_on(entry.inside)
             request = openings.request_in(fresh) if may_split else None

@@ -16,7 +16,7 @@ from askfirst.analyzer.turns.logs import with_logs_attached
 from askfirst.analyzer.turns.runs import Entry, Labels, Run
 from askfirst.schemas.names import TRIAL_KEY
 
-_AT = attrgetter("at")
+_AT, _SPAN_ID, _IS_LOG = map(attrgetter, ("at", "span_id", "is_log"))
 _MAX_ANCESTORS = 8  # whose ids a run prefers to those elsewhere in its trace
 
 
@@ -39,20 +39,18 @@ class RunReader:
         self._runs: list[Run] = []
         self._loose: dict[str | None, Run] = {}
         self._unowned: list[Attributes] = []
-        present = {record.span_id for record in records if not record.is_log}
-        if len(present) < len(records):
+        present = {*map(_SPAN_ID, records)}
+        if len(present) < len(records) or any(map(_IS_LOG, records)):
             records = with_logs_attached(records, self._dialects)
-            present = {record.span_id for record in records if not record.is_log}
-        self._walk(records, present - {None})
+            present = {record.span_id for record in records if not record.is_log} - {None}
+        self._walk(records, present)
         if len(self._runs) > 1:
             self._adopt_orphans()
         runs = self._with_loose_runs() if self._loose else self._runs
-        # Another run's ids are not this one's; those of spans outside any run are everyone's.
-        shared = [self._labels.only_ids(self._unowned)] if self._unowned else []
+        self._labels.label(runs, self._unowned)
         outermost = self._unowned[0] if self._unowned else {}
         for run in runs:
             run.entries.sort(key=_AT)
-            self._labels.fill(run.labels, (*run.attributes, *shared, run.record.resource))
             # A trial is one conversation, even if the agent reuses a session id.
             if trial := outermost.get(TRIAL_KEY) or run.record.attributes.get(TRIAL_KEY):
                 run.labels.conversation = trial
@@ -72,7 +70,7 @@ class RunReader:
                 place = self._visit(record, _Place(record))
             if record.span_id and not record.is_log:
                 places[record.span_id] = place
-        ready = [parent_id for parent_id in early if parent_id in places]
+        ready = [*filter(places.__contains__, early)] if early else []
         while early:
             parent_id = ready.pop() if ready else next(iter(early))  # with none ready, they form a cycle
             for record in early.pop(parent_id, ()):

@@ -16,7 +16,7 @@ def test_a_slice_of_the_rows_reads_as_a_copy_of_them_does():
     with connect() as database:
         rows = shaped(database, "spans", decode("spans", "protobuf", [export_request(spans)]).table)
     sliced, copied = (
-        list(to_records(each, Dialects(POLICY)))
+        [record for unit in to_records(each, Dialects(POLICY)).units for record in unit]
         for each in (rows.slice(4, 4), rows.take(pa.array(range(4, 8))))
     )
     assert sliced == copied

@@ -315,7 +315,7 @@ ROLE_KEYS = (
 
 
 @pytest.mark.parametrize(
-    "scope", sorted(set(Dialects(Policy()).by_scope) - {"gemini-cli", "com.anthropic.claude_code.tracing"})
+    "scope", sorted(set(Dialects(Policy()).scopes) - {"gemini-cli", "com.anthropic.claude_code.tracing"})
 )
 @given(content=ANY_JSON)
 def test_content_of_any_shape_is_survived(scope, content):

@@ -6,6 +6,7 @@ from functools import cache
 import pyarrow as pa
 
 from askfirst.analyzer.derive import Analyzer
+from askfirst.analyzer.dialects.registry import Dialects
 from askfirst.analyzer.tables.reading import shaped, to_records
 from askfirst.collector.decode import decode
 from askfirst.store.snapshot import connect
@@ -36,8 +37,7 @@ def _database():
 
 def derive(tables, policy=POLICY):
     rows = pa.concat_tables([shaped(_database(), *each) for each in tables], promote_options="default")
-    analyzer = Analyzer(policy)
-    return analyzer.derive(to_records(rows, analyzer.dialects)).turns
+    return Analyzer(policy).derive(to_records(rows, Dialects(policy))).turns
 
 
 def turns_of(spans, policy=POLICY, **origin):
