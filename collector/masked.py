@@ -77,10 +77,13 @@ def _may_hold_credentials(texts: pa.Array) -> NDArray[np.bool_]:
     windows = np.ndarray(len(data) - _TAIL + 1, np.uint64, data, strides=(1,))
     for start in range(offsets[0], len(data), 1 << 20):
         colons = start + np.flatnonzero(data[start : start + (1 << 20)] == ord(":"))
-        colons = colons[data[colons - 1] <= ord("'")]
+        if not len(colons := colons[data[colons - 1] <= ord("'")]):
+            continue
         tails = windows[np.maximum(colons - _TAIL, 0)]
         wanted = colons < _TAIL
-        if telling := [tail for tail in np.unique(tails) if may_end_credential_key(tail.tobytes())]:
+        ordered = np.sort(tails)
+        distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]  # np.unique takes five times as long
+        if telling := [tail for tail in distinct if may_end_credential_key(tail.tobytes())]:
             wanted |= np.isin(tails, telling)
         colons = colons[wanted]
         found[np.searchsorted(offsets, colons, "right") - 1] = True

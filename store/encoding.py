@@ -19,6 +19,7 @@ from askfirst.store.parts import Part
 _GROUP_ROWS = 16_384
 _GROUP_BYTES = 24 << 20
 _WORTH_A_BLOOM_FILTER = 4096  # rows
+_BUFFER_BYTES = 256 << 10
 
 _CHECKSUM_KEY = b"askfirst.xxh3"
 _BLANK = b"0" * 16
@@ -45,18 +46,22 @@ def write_rows(path: Path, signal: Signal, tables: Iterable[pa.Table], expected_
     """Write and fsync a part's content, holding about one row group in memory."""
     bloom = {"trace_id": {"ndv": min(expected_rows, _GROUP_ROWS), "fpp": 0.01}}
     bounds: list[int] = []
-    with open(path, "w+b", opener=private) as file:
-        with pq.ParquetWriter(
-            str(path),  # not `file`: each write through it would wait for the GIL
-            stored_schema(signal),
-            compression="zstd",
-            use_dictionary=_REPETITIVE,
-            column_encoding=dict.fromkeys(_RISING[signal], "DELTA_BINARY_PACKED"),
-            write_statistics=[TIME_COLUMN[signal], "commit"],
-            bloom_filter_options=bloom if expected_rows >= _WORTH_A_BLOOM_FILTER else None,
-            write_batch_size=8192,
-            store_schema=False,
-        ) as writer:
+    with open(path, "w+b", buffering=0, opener=private) as file:
+        with (
+            # Not `file`: each write through it would wait for the GIL.
+            pa.BufferedOutputStream(pa.OSFile(str(path), "wb"), _BUFFER_BYTES) as stream,
+            pq.ParquetWriter(
+                stream,
+                stored_schema(signal),
+                compression="zstd",
+                use_dictionary=_REPETITIVE,
+                column_encoding=dict.fromkeys(_RISING[signal], "DELTA_BINARY_PACKED"),
+                write_statistics=[TIME_COLUMN[signal], "commit"],
+                bloom_filter_options=bloom if expected_rows >= _WORTH_A_BLOOM_FILTER else None,
+                write_batch_size=8192,
+                store_schema=False,
+            ) as writer,
+        ):
             for group in _row_groups(tables):
                 writer.write_table(group)
                 times = group[TIME_COLUMN[signal]].to_numpy().view(np.int64)
