@@ -56,6 +56,8 @@ class Intake:
         self._taking = threading.Lock()
         self._heavy = threading.Lock()  # one unusual request at a time, for the sake of memory
         self._workers = ThreadPoolExecutor(2, "intake")  # one decodes while the other commits
+        # Once it has freed a block this large, glibc reuses a batch's memory instead of mapping it anew.
+        bytes(8 * PIECE_BYTES)
 
     async def export(
         self, signal: Signal, encoding: Encoding, body: bytes, codec: str | None = None
@@ -109,7 +111,7 @@ class Intake:
 
     def _linger(self) -> None:
         """Senders that were answered together come back together, and a batch has a high fixed cost."""
-        share = min(_CROWD, max(self._senders.copy()) // 2)  # half for each worker
+        share = min(_CROWD, max(self._senders.copy()))
         while len(self._waiting) < share and self._arrived.wait(0.004):
             self._arrived.clear()
         # With many senders of small requests, it waits while more keep arriving.
