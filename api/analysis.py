@@ -22,7 +22,7 @@ from askfirst.schemas.policy import Policy
 from askfirst.schemas.results import RunScore
 from askfirst.schemas.turns import DERIVED, Turn
 from askfirst.store.layout import Store
-from askfirst.store.snapshot import Connection, Snapshot
+from askfirst.store.snapshot import Connection, Snapshot, connect
 from askfirst.store.sources import Sources, Stores
 
 
@@ -77,8 +77,8 @@ def analyze(
         by_id = {
             case.id: case for case in TypeAdapter(list[Case]).validate_json(Path(last["cases"]).read_bytes())
         }
-    with TemporaryDirectory(prefix="askfirst-") as folder:
-        manifest = refresh(snapshot, Job(rules, by_id, selection, Path(folder)), engine)
+    with TemporaryDirectory(prefix="askfirst-") as folder, connect() as database:
+        manifest = refresh(database, snapshot, Job(rules, by_id, selection, Path(folder)), engine)
         snapshot = replace(snapshot, manifest=manifest)
-        with snapshot.connect(DERIVED) as database:
-            yield Analysis(opened, snapshot, database, rules, by_id, selection)
+        snapshot.create_views(database, DERIVED)
+        yield Analysis(opened, snapshot, database, rules, by_id, selection)

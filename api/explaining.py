@@ -11,7 +11,9 @@ from askfirst.store.snapshot import fetch
 from askfirst.store.sources import Stores
 
 _MAX_TURNS = 50
-_HAS_ID = "$1 in (conversation_id, trace_id, case_id) or (length($1) >= 6 and starts_with(turn_id, $1))"
+# The lengths spare reading a column that cannot match.
+_HAS_ID = """$1 in (conversation_id, case_id) or (length($1) = 32 and trace_id = $1)
+    or (length($1) between 6 and 16 and starts_with(turn_id, $1))"""
 
 
 class Explanation(Struct):

@@ -17,6 +17,7 @@ from askfirst.schemas.rows import to_table
 from askfirst.schemas.turns import DERIVED, Score
 from askfirst.store.database import publish
 from askfirst.store.durable import replacing
+from askfirst.store.engine import connect
 from askfirst.store.layout import Store
 from askfirst.store.manifest import write_manifest
 from askfirst.store.sources import Sources, Stores
@@ -39,8 +40,9 @@ def score(
     job = Job(rules, by_id, selection, opened.derived)
     with opened.lock("score"):
         snapshot = sources.snapshot()
-        manifest = refresh(snapshot, job, engine)
-        with replace(snapshot, manifest=manifest).connect(DERIVED) as database:
+        with connect() as database:
+            manifest = refresh(database, snapshot, job, engine)
+            replace(snapshot, manifest=manifest).create_views(database, DERIVED)
             scores = summarize(database, by_id, selection)
         inputs = manifest.inputs | _keep_inputs(job, scores)
         write_manifest(opened, msgspec.structs.replace(manifest, inputs=inputs))

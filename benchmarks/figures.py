@@ -5,7 +5,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from threading import Event
 from typing import NamedTuple
 
 import psutil
@@ -35,19 +37,24 @@ def askfirst(*arguments: object) -> Timing:
 def timed(*command: object) -> Timing:
     """With process start. Exit statuses 1 and 3 are verdicts, not failures."""
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
-    started, peak, quiet = time.perf_counter(), 0, subprocess.DEVNULL
-    with psutil.Popen(list(map(str, command)), stdout=quiet, stderr=quiet, env=environment) as process:
-        while not _ended(process):
-            with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
-    if process.returncode not in (0, 1, 3):
-        raise RuntimeError(f"{command} exited with status {process.returncode}")
-    return Timing(time.perf_counter() - started, peak // 10**6)
+    started, quiet, ended = time.perf_counter(), subprocess.DEVNULL, Event()
+    with (
+        subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet, env=environment) as process,
+        ThreadPoolExecutor(1) as watcher,
+    ):
+        peak = watcher.submit(_peak_bytes, psutil.Process(process.pid), ended)
+        try:
+            status, seconds = process.wait(), time.perf_counter() - started
+        finally:
+            ended.set()
+    if status not in (0, 1, 3):
+        raise RuntimeError(f"{command} exited with status {status}")
+    return Timing(seconds, peak.result() // 10**6)
 
 
-def _ended(process: psutil.Popen) -> bool:
-    try:
-        process.wait(0.25)
-    except psutil.TimeoutExpired:
-        return False
-    return True
+def _peak_bytes(process: psutil.Process, ended: Event) -> int:
+    peak = 0
+    while not ended.wait(0.25):
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
+    return peak

@@ -52,6 +52,8 @@ def main() -> None:
     if sys.argv[1:2] != ["serve"]:  # a short command spends a tenth of its time looking for cycles
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+    if sys.argv[1:2] != ["run"]:  # whose agent would inherit it
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads spin as they start
     try:
         askfirst()
     except Exception as error:

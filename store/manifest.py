@@ -46,14 +46,14 @@ class Manifest(msgspec.Struct, frozen=True):
 
 
 def read_manifest(store: Store) -> Manifest:
-    path = store.derived / _NAME
+    path = (folder := store.derived) / _NAME
     try:
         manifest = msgspec.json.decode(path.read_bytes(), type=Manifest)
     except FileNotFoundError:
         return Manifest()
     except msgspec.DecodeError:
         raise damaged_derived(str(path)) from None
-    return _with_paths(manifest, lambda name: f"{store.derived}/{name}")
+    return _with_paths(manifest, lambda name: f"{folder}/{name}")
 
 
 def damaged_derived(path: str) -> StoreError:

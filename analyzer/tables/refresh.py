@@ -5,7 +5,10 @@ then show which groups belong together after all, and only those are derived aga
 is the same with every unit new, so the two cannot differ.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -19,19 +22,18 @@ from askfirst.analyzer.tables.planning import Survey, plan_bundles, plan_new
 from askfirst.analyzer.tables.rewriting import merged, rescored, without
 from askfirst.analyzer.tables.unit_index import UnitIndex
 from askfirst.store.manifest import Manifest, Segment
-from askfirst.store.snapshot import Connection, Snapshot, connect, fetch, literal
+from askfirst.store.snapshot import Connection, Snapshot, fetch, literal
 from askfirst.store.sources import Joined, Stream, streams_of
 
 _Found = list[tuple[Survey, pa.Table]]
 
 
-def refresh(snapshot: Snapshot, job: Job, engine: EngineName = "local") -> Manifest:
+def refresh(connection: Connection, snapshot: Snapshot, job: Job, engine: EngineName = "local") -> Manifest:
     """The manifest for all of `snapshot`. New files go to the job's folder; nothing is published."""
     streams = {stream.name: stream for stream in streams_of(snapshot) if stream.parts}
     commits = {name: stream.parts[-1].last_commit for name, stream in streams.items()}
     before = snapshot.manifest
-    with connect() as database, open_engine(engine, database) as running:
-        database.execute(f"set memory_limit = '500MB'; set temp_directory = {literal(str(job.folder))}")
+    with _workspace(connection, job.folder) as database, open_engine(engine, database) as running:
 
         def basis(commits_read: dict[str, int]) -> str:
             """All that the tables depend on, but for later commits. The index holds DuckDB's hashes."""
@@ -48,6 +50,16 @@ def refresh(snapshot: Snapshot, job: Job, engine: EngineName = "local") -> Manif
             state.take_in(before.commits_read, before.reopened)
         segments = merged(running, state.job, rescored(database, running, state.job, state.segments))
         return Manifest(basis(commits), commits, segments, [*state.job.writers], state.index.save(job.folder))
+
+
+@contextmanager
+def _workspace(connection: Connection, folder: Path) -> Iterator[Connection]:
+    """A session of the caller's database, since opening another takes 30 ms."""
+    with connection.cursor() as database:
+        database.execute(f"set memory_limit = '500MB'; set temp_directory = {literal(str(folder))}")
+        database.execute("set enable_progress_bar = false")
+        yield database
+        database.execute("reset memory_limit")
 
 
 class _Refresh:
