@@ -43,7 +43,7 @@ def read_messages(file: IO[bytes]) -> Iterator[Message]:
 
 
 def _inflated(file: IO[bytes]) -> io.BufferedReader:
-    stream = io.BufferedReader(file, 1 << 16)  # type: ignore[type-var]
+    stream = io.BufferedReader(file, 1 << 20)  # type: ignore[type-var]
     for magic, codec in _CODECS.items():
         if stream.peek(4).startswith(magic):
             return io.BufferedReader(pa.CompressedInputStream(stream, codec), 1 << 20)

@@ -66,17 +66,13 @@ def import_paths(
     work = partial(_store, _Target(store, settings))
     batches = _batches(_exports(files, total, progress))
     if sum(path.stat().st_size for path in files) > _WORTH_PROCESSES:
-        with Pool(_prepare) as pool:
+        with Pool() as pool:
             stored = pool.map(work, work, batches)
     else:
         stored = [*map(work, batches)]
     for each in stored:
         total.add(each)
     return total
-
-
-def _prepare() -> None:
-    pass
 
 
 def _files(paths: Iterable[Path]) -> dict[Path, bool]:

@@ -36,7 +36,7 @@ def read_json(signal: Signal, bodies: list[bytes]) -> pa.Array:
 def _structs(message: Descriptor, structs: list[Any], arrow_type: pa.StructType) -> pa.Array:
     if not structs:
         return no_items(arrow_type)
-    if None in structs:
+    if not all(structs):
         empty = struct_type(message)()
         structs = [struct or empty for struct in structs]
     cells, spellings = list(chain.from_iterable(map(astuple, structs))), slots(message)

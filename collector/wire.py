@@ -47,6 +47,7 @@ def read_protobuf(signal: Signal, bodies: list[bytes]) -> pa.Array:
         raise MalformedError(f"not an OTLP protobuf request for {signal}: {error}") from None
 
 
+@cache
 def wire_type(signal: Signal) -> pa.DataType:
     return _handler(signal).schema().field(0).type
 

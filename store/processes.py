@@ -1,5 +1,6 @@
 """A pool of processes, for work that one interpreter cannot spread over the cores."""
 
+import gc
 import os
 import signal
 import threading
@@ -19,18 +20,22 @@ Result = TypeVar("Result")
 
 
 class Pool:
-    """This process works too, so nothing waits for the others to start."""
+    """This process works too, so one fewer has to start."""
 
-    def __init__(self, prepare: Callable[[], None]) -> None:
-        """A worker gets items once `prepare` has run, and so has imported its module."""
+    def __init__(self, prepare: Callable[[], object] = object) -> None:
+        """The workers start now, and each runs `prepare`."""
         # Unlike multiprocessing, loky does not run the caller's main script again.
         from loky import ProcessPoolExecutor, cpu_count
 
         self._workers = min(cpu_count(), _MAX_PROCESSES) - 1
         self._executor = ProcessPoolExecutor(
-            max(1, self._workers), initializer=_start, initargs=[os.getpid(), prepare]
+            max(1, self._workers),
+            initializer=_start,
+            initargs=[os.getpid(), prepare],
+            env={"OPENBLAS_NUM_THREADS": "1"},
         )
-        self.started: Future[object] = self._executor.submit(int) if self._workers else Future()
+        if self._workers:
+            self._executor.submit(object)
 
     def __enter__(self) -> Self:
         return self
@@ -51,7 +56,7 @@ class Pool:
                 for finished in [each for each in unfinished if each.done()]:
                     unfinished.remove(finished)
                     finished.result()  # a failure ends the work now
-                if self.started.done() and len(unfinished) < 2 * self._workers and following is not _END:
+                if len(unfinished) < 2 * self._workers and following is not _END:
                     unfinished.append(result := self._executor.submit(there, item))
                 else:
                     (result := Future()).set_result(here(item))
@@ -61,7 +66,7 @@ class Pool:
             raise AskfirstError("A worker was killed, perhaps for lack of memory. Try again.") from error
 
 
-def _start(parent: int, prepare: Callable[[], None]) -> None:
+def _start(parent: int, prepare: Callable[[], object]) -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it."""
 
     def watch() -> None:
@@ -71,4 +76,6 @@ def _start(parent: int, prepare: Callable[[], None]) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    gc.set_threshold(200_000)  # the work makes many objects and next to no cycles
     prepare()
+    gc.freeze()

@@ -5,23 +5,8 @@ import sys
 import pytest
 from hypothesis import settings
 
-from askfirst.store.processes import Pool
-
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
-
-
-@pytest.fixture
-def ready_pools(monkeypatch):
-    """A pool gives no work to a process that is still starting, and a test's work is over by then."""
-    start = Pool.__init__
-
-    def started(pool, prepare):
-        monkeypatch.setattr("loky.cpu_count", lambda: 2)
-        start(pool, prepare)
-        pool.started.result()
-
-    monkeypatch.setattr(Pool, "__init__", started)
 
 
 @pytest.fixture

@@ -22,6 +22,7 @@ from askfirst.store.snapshot import Connection
 EngineName = Literal["local", "ray"]
 
 WORTH_A_POOL = 48 << 20  # bytes; below this, starting workers costs more than it saves
+_SURVEY_SPEEDUP = 12  # against deriving the same bytes
 
 
 class _Piece(NamedTuple):
@@ -45,6 +46,9 @@ class Engine:
 
     def survey(self, job: Job, surveys: list[Survey]) -> list[pa.Table]:
         size = sum(each.chunk.size for each in surveys if each.only is None)
+        self._start_pool(len(surveys), size)  # so that it is ready when the deriving begins
+        if size < WORTH_A_POOL * _SURVEY_SPEEDUP:
+            return [each.take(self._database) for each in surveys]
         return self.map(_survey, job, surveys, size)
 
     def derive(self, job: Job, orders: list[Order]) -> list[Segment]:
@@ -62,12 +66,15 @@ class Engine:
 
     def map(self, work: Work[Item, Result], job: Job, items: Sequence[Item], size: int) -> list[Result]:
         """`size` is roughly how many bytes the work goes through."""
-        if len(items) < 2 or (self._pool is None and size < WORTH_A_POOL):
-            return [work(self._database, job, item) for item in items]
-        self._pool = self._pool or self._cleanup.enter_context(Pool(prepare))
-        return self._pool.map(
-            partial(work, self._database, job), partial(run, work, pickle.dumps(job)), items
-        )
+        self._start_pool(len(items), size)
+        here = partial(work, self._database, job)
+        if self._pool is None:
+            return [*map(here, items)]
+        return self._pool.map(here, partial(run, work, pickle.dumps(job)), items)
+
+    def _start_pool(self, items: int, size: int) -> None:
+        if self._pool is None and items > 1 and size >= WORTH_A_POOL:
+            self._pool = self._cleanup.enter_context(Pool(prepare))
 
     def close(self) -> None:
         self._cleanup.close()

@@ -13,7 +13,7 @@ from askfirst.store.manifest import Segment
 from askfirst.store.snapshot import Connection
 
 SMALL_TURNS = 4_000
-MAX_SMALL_SEGMENTS = 8
+MAX_SMALL_SEGMENTS = 16
 _SMALL_BYTES = 2 << 20
 _TURN_BYTES = 2_000  # the work on a stored turn, as bytes of telemetry that take as long
 

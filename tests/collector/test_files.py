@@ -140,7 +140,7 @@ def test_otlps_own_examples_load_and_their_metrics_are_passed_over(store):
     assert (done.files, done.spans, done.logs, done.problems) == (4, 1, 2, [])
 
 
-def test_a_large_import_through_processes_stores_each_span_once(tmp_path, store, ready_pools, monkeypatch):
+def test_a_large_import_through_processes_stores_each_span_once(tmp_path, store, monkeypatch):
     monkeypatch.setattr("askfirst.collector.files._WORTH_PROCESSES", 0)
     monkeypatch.setattr("askfirst.collector.files._BATCH_BYTES", 1)
     (tmp_path / "t.jsonl").write_bytes(b"\n".join(JSON_BODIES * 5))

@@ -52,7 +52,7 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
 
 
-def test_a_pool_gives_the_same_rows(filled, tiny, ready_pools, monkeypatch):
+def test_a_pool_gives_the_same_rows(filled, tiny, monkeypatch):
     tiny()
     monkeypatch.setattr(engines, "WORTH_A_POOL", 0)
     api.score(filled, cases=CASES)
