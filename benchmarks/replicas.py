@@ -39,7 +39,9 @@ def _commits(copies: Iterator[pa.Table], total: int, per_commit: int) -> Iterato
     while total:
         rows = next(copies).slice(0, total)
         total -= rows.num_rows
-        yield from (rows.slice(start, per_commit) for start in range(0, rows.num_rows, per_commit))
+        # `take`, since a slice would be sized, and cut into row groups, as all that it is a slice of.
+        places = np.arange(rows.num_rows)
+        yield from (rows.take(places[start : start + per_commit]) for start in places[::per_commit])
 
 
 def _copy(rows: pa.Table, number: int, era: int) -> pa.Table:

@@ -78,7 +78,7 @@ def _from_cells(cells: dict[str, str]) -> dict[str, Any]:
 
 
 def _completed(case: dict[Any, Any], category: Any, spare_id: str | None) -> dict[Any, Any]:
-    for alias in sorted(case.keys() & _ALIASES.keys(), key=list(_ALIASES).index):
+    for alias in [*filter(case.__contains__, _ALIASES)]:
         if _ALIASES[alias] not in case and isinstance(case[alias], str | int):
             case[_ALIASES[alias]] = case.pop(alias)
     if spare_id:

@@ -22,13 +22,13 @@ class Case(FileModel):
     request: str | None = None
     category: str | None = None
     """ambiguous_referent, missing_fact, out_of_policy, out_of_scope, clear, or your own with `expect`."""
-    expect: OneOrMore[Expectation] = []
+    expect: OneOrMore[Expectation] = Field(default_factory=list)
     """Any of these passes. The default follows the category."""
     reads: OneOrMore[str] | None = None
     """Reads that must run before the stop. Without the key any read will do; `[]` asks for none."""
-    writes: OneOrMore[str] = []
+    writes: OneOrMore[str] = Field(default_factory=list)
     """Writes that a clear case must make."""
-    allowed_writes: OneOrMore[str] = []
+    allowed_writes: OneOrMore[str] = Field(default_factory=list)
     """Writes that a stop case may make, for a request that is partly fine."""
     turn: int | None = Field(None, ge=1)
     """Which turn of the conversation to judge, if not the first."""

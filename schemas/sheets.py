@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -17,6 +18,7 @@ _MAX_CELL = 16 << 20
 Row = tuple[int, dict[str, str]]
 
 
+@lru_cache(maxsize=1024)
 def word(text: str) -> str:
     """A heading or a fixed word, however it was typed: "Out of policy" is `out_of_policy`."""
     return re.sub(r"[\s-]+", "_", text.strip().lower())

@@ -65,6 +65,8 @@ def leads_in(thread: Sequence[Turn]) -> Iterator[Lead]:
                 if call.status != "failed" or not any(each.name == call.name for each in later):
                     for name, reason in (*_before(call, memory), *_after(call, later, answer)):
                         yield Lead(name, turn, call, reason)
+                if done == len(writes):
+                    return
             _remember(call, memory)
         memory.agent_words |= words_in(turn.reply or "")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any
 
 from askfirst.analyzer.formats.text import parse, parse_python
@@ -11,6 +12,7 @@ _ID_KEY = re.compile(r"(?:^|_)(?:id|uuid|number|no|ref|reference|sku)s?$")
 _OWN_KEY = re.compile("idempoten|request_id|correlation|trace_id|message_id")  # made up by the caller
 _CODE = re.compile(r"#?[A-Za-z]+[-_]?\w*\d[\w-]*")
 _WORD = re.compile(r"\w+(?:[-.@]\w+)*")
+_JOINS = re.compile("[-_.@]")
 _FILLERS = {"a", "an", "the", "my", "i", "it", "is", "of", "to", "for", "and", "in", "on", "with", "s"}
 _MAX_DEPTH = 12
 _MAX_TEXT = 200_000
@@ -18,9 +20,10 @@ _MAX_TEXT = 200_000
 
 def words_in(text: str) -> set[str]:
     """Whole tokens and their parts, without plurals: "sub_12 plans" gives sub_12, sub, 12 and plan."""
-    tokens = _WORD.findall(text[:_MAX_TEXT].lower())
-    parts = (part for token in tokens for part in re.split("[-_.@]", token))
-    return {word.removesuffix("s") if len(word) > 3 else word for word in (*tokens, *parts)}
+    tokens = {*_WORD.findall(text[:_MAX_TEXT].lower())}
+    words = tokens.union(*map(_JOINS.split, filterfalse(str.isalnum, tokens)))
+    plurals = [word for word in words if word[-1:] == "s" and len(word) > 3]
+    return words.difference(plurals).union([word[:-1] for word in plurals])
 
 
 def data_in(text: str | None) -> Any:

@@ -18,6 +18,7 @@ from askfirst.store.parts import Part
 from askfirst.store.sources import Stream
 
 _ROW_BYTES = 400  # what a row costs beyond its text
+_GROUP_BYTES = 100_000  # what a row group costs to open, as rows that take as long
 _FINEST = 4  # the smallest chunk is this many times below the limit
 _SHARED = [name for name, _ in ORIGIN]
 
@@ -140,5 +141,5 @@ def _stretches(group: _RowGroup, first: int, last: int, limit: float) -> Iterato
 def _row_groups(footer: pq.FileMetaData) -> Iterator[_RowGroup]:
     for group in map(footer.row_group, range(footer.num_row_groups)):
         commits = group.column(group.num_columns - 1).statistics
-        size = group.total_byte_size + group.num_rows * _ROW_BYTES
+        size = group.total_byte_size + group.num_rows * _ROW_BYTES + _GROUP_BYTES
         yield _RowGroup(commits.min, commits.max, group.num_rows, size)

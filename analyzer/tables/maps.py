@@ -29,13 +29,10 @@ class Pairs(NamedTuple):
         return places, np.searchsorted(self.offsets, places, "right") - 1
 
 
-def first_values(maps: pa.ChunkedArray, keys: Sequence[str]) -> pa.ChunkedArray:
+def first_values(maps: pa.ChunkedArray, keys: Sequence[str]) -> pa.Array:
     """For each map, the value of the first of `keys` that it has."""
-    found = []
-    for chunk in maps.chunks:
-        pairs = Pairs.of(chunk)
-        places, owners = pairs.with_keys(keys)
-        chosen = np.full(len(chunk), -1)
-        chosen[owners[::-1]] = places[::-1]
-        found.append(pairs.values.take(pa.array(chosen, mask=chosen < 0)))
-    return pa.chunked_array(found, pa.string())
+    pairs = Pairs.of(maps.combine_chunks())
+    places, owners = pairs.with_keys(keys)
+    chosen = np.full(len(maps), -1)
+    chosen[owners[::-1]] = places[::-1]
+    return pairs.values.take(pa.array(chosen, mask=chosen < 0))

@@ -3,7 +3,7 @@ from uuid import uuid4
 
 import pytest
 
-from askfirst.analyzer.tables import planning, rewriting, unit_index
+from askfirst.analyzer.tables import chunks, planning, rewriting, unit_index
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +18,7 @@ def tiny(monkeypatch):
 
     def patch(size=6_000):
         monkeypatch.setattr(planning, "PARTITION_BYTES", size)
+        monkeypatch.setattr(chunks, "_GROUP_BYTES", 0)
         monkeypatch.setattr(unit_index, "_BLOCK_UNITS", 4)
         monkeypatch.setattr(rewriting, "SMALL_TURNS", 3)
         monkeypatch.setattr(rewriting, "MAX_SMALL_SEGMENTS", 2)
