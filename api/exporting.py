@@ -9,7 +9,6 @@ from typing import Literal
 import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
-from google.protobuf.message import Message
 from msgspec import Struct
 
 from askfirst.analyzer.scoring.selection import Moment, Selection
@@ -114,7 +113,7 @@ class _Export:
         for signal in SIGNALS:
             for number, request in enumerate(self._requests(signal), 1):
                 with self._writing(folder / f"{number:06}.{_OTLP_NAMES[signal]}.pb") as draft:
-                    draft.write_bytes(request.SerializeToString())
+                    draft.write_bytes(request)
 
     def one_message(self, place: Callable[[Signal], Path]) -> None:
         """Protobuf messages that are joined end to end read as one."""
@@ -125,13 +124,13 @@ class _Export:
                 continue
             with self._writing(place(signal)) as draft, draft.open("wb") as file:
                 for request in chain([] if first is None else [first], requests):
-                    if file.write(request.SerializeToString()) and file.tell() > _MAX_MESSAGE_BYTES:
+                    if file.write(request) and file.tell() > _MAX_MESSAGE_BYTES:
                         raise AskfirstError("One protobuf message holds at most 2 GB. Export to a folder.")
 
     def json_lines(self, path: Path) -> None:
         with self._writing(path) as draft, draft.open("wb") as file:
             for signal in SIGNALS:
-                file.writelines(to_json(request) + b"\n" for request in self._requests(signal))
+                file.writelines(to_json(signal, request) + b"\n" for request in self._requests(signal))
 
     def parquet(self, place: Callable[[str], Path]) -> None:
         with self._connect() as database:
@@ -172,7 +171,7 @@ class _Export:
             if table != "links"
         }
 
-    def _requests(self, signal: Signal) -> Iterator[Message]:
+    def _requests(self, signal: Signal) -> Iterator[bytes]:
         def tables() -> Iterator[pa.Table]:
             for part in self._snapshot.parts[signal]:
                 for table in read_rows(part, signal) if part.overlaps(self._since, self._until) else ():

@@ -30,13 +30,15 @@ def weight(record: Any) -> int:
     return max(len(record), PIECE_BYTES // PIECE_RECORDS + 1)
 
 
-def packed(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+def packed(
+    items: Iterable[Item], size_of: Callable[[Item], int], limit: int = PIECE_BYTES
+) -> Iterator[list[Item]]:
     """Runs of items that fill a piece. An item larger than that is a run by itself."""
     run: list[Item] = []
     filled = 0
     for item in items:
         size = size_of(item)
-        if run and filled + size > PIECE_BYTES:
+        if run and filled + size > limit:
             yield run
             run, filled = [], 0
         run.append(item)

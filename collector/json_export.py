@@ -8,11 +8,16 @@ from typing import Any
 import msgspec
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+
+from askfirst.collector.wire import REQUESTS
+from askfirst.schemas.tables import Signal
 
 _LONG = {FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT64}
 
 
-def to_json(message: Message) -> bytes:
+def to_json(signal: Signal, request: bytes) -> bytes:
+    message = GetMessageClass(REQUESTS[signal]).FromString(request)
     return msgspec.json.encode(_object(message))  # writes other bytes in base64
 
 

@@ -1,74 +1,109 @@
 """Stored rows back to OTLP messages: the inverse of `rows` and `values`."""
 
 from base64 import b64decode
+from binascii import unhexlify
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
-from google.protobuf.message import Message
-from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord, LogsData, ResourceLogs
-from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans, Span, TracesData
+import pyarrow.compute as pc
+from opentelemetry.proto.common.v1.common_pb2 import ArrayValue, KeyValueList
+from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans
 
+from askfirst.collector.groups import Group, packed
+from askfirst.collector.values import each_distinct, mask
+from askfirst.collector.wire import record_type, write_records
+from askfirst.collector.wire_parts import request
 from askfirst.schemas.tables import Signal
 
 _REQUEST_BYTES = 2 << 20  # well under the 4 MiB that gRPC servers take by default
-_ROWS_AT_ONCE = 1024
-_RECORDS: dict[Signal, type[Message]] = {"spans": Span, "logs": LogRecord}
-_NOT_IN_OTLP = {"attribute_types", "body_type", "status_code", "status_message", "origin"}
 
 Fields = dict[str, Any]
+Columns = dict[str, pa.Array]
 
 
-def to_requests(signal: Signal, tables: Iterable[pa.Table]) -> Iterator[Message]:
-    """Messages of a few MB that are, on the wire, export requests."""
-    record_type = _RECORDS[signal]
-    wanted = _NOT_IN_OTLP | {*record_type.DESCRIPTOR.fields_by_name}
-    request, size = _Request(signal), 0
+def to_requests(signal: Signal, tables: Iterable[pa.Table]) -> Iterator[bytes]:
+    """Export requests of a few MB, in protobuf."""
+    for sized in packed(_records(signal, tables), lambda each: len(each[1]), _REQUEST_BYTES):
+        by_origin: dict[bytes, list[bytes]] = {}
+        for origin, record in sized:
+            by_origin.setdefault(origin, []).append(record)
+        yield b"".join(request(signal, _group(*each)) for each in by_origin.items())
+
+
+def _records(signal: Signal, tables: Iterable[pa.Table]) -> Iterator[tuple[bytes, bytes]]:
+    """Each row's origin, and the row in protobuf."""
     for table in tables:
-        for batch in table.select([c for c in table.column_names if c in wanted]).to_batches(_ROWS_AT_ONCE):
-            for row in batch.to_pylist():
-                size += request.records(row.pop("origin")).add(**_fields(row)).ByteSize()
-                if size >= _REQUEST_BYTES:
-                    yield request.message
-                    request, size = _Request(signal), 0
-    if request.message.ListFields():
-        yield request.message
+        for batch in table.to_batches():
+            columns = dict(zip(batch.column_names, batch.columns, strict=True))
+            records = write_records(signal, _structs(columns, record_type(signal)))
+            yield from zip(batch["origin"].cast(pa.binary()).to_pylist(), records, strict=True)
 
 
-class _Request:
-    def __init__(self, signal: Signal) -> None:
-        self.message: TracesData | LogsData = TracesData() if signal == "spans" else LogsData()
-        self._records: dict[bytes, Any] = {}
-
-    def records(self, origin: bytes) -> Any:
-        """The list that takes this resource and scope's records. Both signals number those fields alike."""
-        if origin not in self._records:
-            if isinstance(self.message, TracesData):
-                self.message.resource_spans.append(ResourceSpans.FromString(origin))
-                self._records[origin] = self.message.resource_spans[-1].scope_spans[0].spans
-            else:
-                self.message.resource_logs.append(ResourceLogs.FromString(origin))
-                self._records[origin] = self.message.resource_logs[-1].scope_logs[0].log_records
-        return self._records[origin]
+def _group(origin: bytes, records: list[bytes]) -> Group:
+    """Both signals number these fields alike."""
+    owner = ResourceSpans.FromString(origin)
+    (scope,) = owner.scope_spans
+    resource = owner.resource.SerializeToString()
+    return Group(resource, owner.schema_url, scope.scope.SerializeToString(), scope.schema_url, records)
 
 
-def _fields(row: Fields) -> Fields:
-    """A span, event, link or log record."""
-    row["attributes"] = [
-        {"key": key, "value": _FROM_TEXT[letter](text)}
-        for (key, text), letter in zip(row["attributes"], row.pop("attribute_types"), strict=True)
-    ]
-    for name in ("trace_id", "span_id", "parent_span_id"):
-        if row.get(name):
-            row[name] = bytes.fromhex(row[name])
-    if "body" in row:
-        row["body"] = _FROM_TEXT[row.pop("body_type")](row["body"]) or None
-    if "events" in row:
-        row["events"], row["links"] = list(map(_fields, row["events"])), list(map(_fields, row["links"]))
-        status = {"code": row.pop("status_code"), "message": row.pop("status_message")}
-        row["status"] = status if any(status.values()) else None
-    return row
+def _structs(columns: Columns, wire_type: pa.StructType) -> pa.StructArray:
+    """Spans, events, links or log records."""
+    return pa.StructArray.from_arrays([_column(columns, field) for field in wire_type], names=wire_type.names)
+
+
+def _column(columns: Columns, field: pa.Field) -> pa.Array:
+    name, wire_type = field.name, field.type
+    if name == "status":
+        message, code = columns["status_message"], columns["status_code"]
+        is_unset = pc.and_(pc.equal(code, 0), pc.equal(message, ""))
+        return pa.StructArray.from_arrays([message, code], names=wire_type.names, mask=is_unset)
+    column = columns[name]
+    if name == "body":
+        return _any_values(column, columns["body_type"], wire_type, absent=column.is_null())
+    if name.endswith("_id"):
+        return each_distinct(unhexlify, pa.binary())(column.fill_null(""))
+    if name == "attributes":
+        pair_type = wire_type.value_type
+        lists = column.cast(pa.list_(pa.struct([("key", pa.string()), ("value", pa.string())])))
+        keys, texts = lists.flatten().flatten()
+        values = _any_values(texts, columns["attribute_types"], pair_type.field("value").type)
+        return _relisted(lists, pa.StructArray.from_arrays([keys, values], names=pair_type.names))
+    if pa.types.is_list(wire_type):
+        items = column.flatten()
+        inner = dict(zip(items.type.names, items.flatten(), strict=True))
+        return _relisted(column, _structs(inner, wire_type.value_type))
+    return column
+
+
+def _relisted(lists: pa.ListArray, items: pa.Array) -> pa.Array:
+    offsets = lists.offsets.to_numpy()
+    return pa.ListArray.from_arrays(offsets - offsets[0], items)
+
+
+def _any_values(
+    texts: pa.Array, types: pa.Array, wire_type: pa.StructType, absent: pa.Array | None = None
+) -> pa.StructArray:
+    """`types`, joined, have a letter for each text."""
+    letters = np.frombuffer("".join(types.to_pylist()).encode(), np.uint8)
+    is_array = mask(pc.starts_with(texts, "[").fill_null(False))
+    columns = []
+    for field in wire_type:
+        letter, convert = _READERS[field.name]
+        held = letters == ord(letter)
+        if letter == "j":
+            held &= is_array == (field.name == "array_value")
+        values = texts.filter(held)
+        values = each_distinct(convert, field.type)(values) if convert else values.cast(field.type)
+        columns.append(values.take(pa.array(np.cumsum(held) - 1, mask=~held)))
+    return pa.StructArray.from_arrays(columns, names=wire_type.names, mask=absent)
+
+
+def _nested(message: Any, field: str) -> Callable[[str], bytes]:
+    return lambda text: bytes(message(**_any_value(msgspec.json.decode(text))[field]).SerializeToString())
 
 
 def _any_value(value: Any) -> Fields:
@@ -84,9 +119,9 @@ def _any_value(value: Any) -> Fields:
         case list():
             return {"array_value": {"values": list(map(_any_value, value))}}
         case {"$bytes": text}:
-            return _FROM_TEXT["x"](text)
+            return {"bytes_value": b64decode(text)}
         case {"$double": text}:
-            return _FROM_TEXT["d"](text)
+            return {"double_value": float(text)}
         case dict():
             pairs = value["$pairs"] if "$pairs" in value else value.items()
             return {
@@ -95,12 +130,13 @@ def _any_value(value: Any) -> Fields:
     return {}
 
 
-_FROM_TEXT: dict[str, Callable[[str], Fields]] = {
-    "s": lambda text: {"string_value": text},
-    "b": lambda text: {"bool_value": text == "true"},
-    "i": lambda text: {"int_value": int(text)},
-    "d": lambda text: {"double_value": float(text)},
-    "x": lambda text: {"bytes_value": b64decode(text)},
-    "j": lambda text: _any_value(msgspec.json.decode(text)),
-    "n": lambda _: {},
+# Each field's letter, and how its text is read where a cast will not do.
+_READERS: dict[str, tuple[str, Callable[[str], Any] | None]] = {
+    "string_value": ("s", None),
+    "bool_value": ("b", None),
+    "int_value": ("i", None),
+    "double_value": ("d", None),
+    "bytes_value": ("x", b64decode),
+    "array_value": ("j", _nested(ArrayValue, "array_value")),
+    "kvlist_value": ("j", _nested(KeyValueList, "kvlist_value")),
 }

@@ -18,6 +18,7 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyVa
 from askfirst.collector.masked import masked_values
 from askfirst.schemas.masking import Masker
 
+_TEXT = pa.string()
 _TAGS = {"$bytes", "$double", "$pairs"}
 
 
@@ -48,10 +49,12 @@ def _plain_pairs(pairs: Iterable[KeyValue]) -> Any:
     return mapping if len(mapping) == len(items) and _TAGS.isdisjoint(mapping) else {"$pairs": items}
 
 
-def _each_distinct(convert: Callable[[bytes], bytes]) -> Callable[[pa.Array], pa.Array]:
+def each_distinct(
+    convert: Callable[[Any], Any], result: pa.DataType = _TEXT
+) -> Callable[[pa.Array], pa.Array]:
     def converted(values: pa.Array) -> pa.Array:
         encoded = values.dictionary_encode()
-        texts = pa.array([convert(value) for value in encoded.dictionary.to_pylist()], pa.string())
+        texts = pa.array([convert(value) for value in encoded.dictionary.to_pylist()], result)
         return texts.take(encoded.indices)
 
     return converted
@@ -73,9 +76,9 @@ _NOT_STRINGS = [
     ("bool_value", "b", _cast),
     ("int_value", "i", _cast),
     ("double_value", "d", _cast),
-    ("array_value", "j", _each_distinct(_array_text)),
-    ("kvlist_value", "j", _each_distinct(_pairs_text)),
-    ("bytes_value", "x", _each_distinct(b64encode)),
+    ("array_value", "j", each_distinct(_array_text)),
+    ("kvlist_value", "j", each_distinct(_pairs_text)),
+    ("bytes_value", "x", each_distinct(b64encode)),
 ]
 
 

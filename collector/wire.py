@@ -42,14 +42,25 @@ def read_protobuf(signal: Signal, bodies: list[bytes]) -> pa.Array:
     """For each export request, its list of resources."""
     try:
         _check(signal, bodies)
-        return _handler(signal).list_to_record_batch(bodies).column(0)
+        return _handler(_request(signal)).list_to_record_batch(bodies).column(0)
     except (DecodeError, ValueError) as error:
         raise MalformedError(f"not an OTLP protobuf request for {signal}: {error}") from None
 
 
+def write_records(signal: Signal, records: pa.StructArray) -> list[bytes]:
+    """Each span or log record in protobuf. They have the shape that `record_type` gives."""
+    batch = pa.RecordBatch.from_struct_array(records)
+    return _handler(_record(signal)).record_batch_to_array(batch).to_pylist()  # type: ignore[no-any-return]
+
+
 @cache
 def wire_type(signal: Signal) -> pa.DataType:
-    return _handler(signal).schema().field(0).type
+    return _handler(_request(signal)).schema().field(0).type
+
+
+@cache
+def record_type(signal: Signal) -> pa.StructType:
+    return pa.struct(_handler(_record(signal)).schema())
 
 
 @cache
@@ -70,8 +81,12 @@ def _check(signal: Signal, bodies: list[bytes]) -> None:
 
 
 @cache
-def _handler(signal: Signal) -> Any:
-    return HandlerPool([_request(signal).file]).get_for_message(_request(signal))
+def _handler(message: Descriptor) -> Any:
+    return HandlerPool([message.file]).get_for_message(message)
+
+
+def _record(signal: Signal) -> Descriptor:
+    return _request(signal).file.message_types_by_name[RECORDS[signal].name]
 
 
 @cache

@@ -1,5 +1,6 @@
 """What is known of a tool before any call to it."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from askfirst.analyzer.formats.text import dig, parse
@@ -31,5 +32,6 @@ class Signature(NamedTuple):
         return "_".join(self.words)
 
 
+@lru_cache(maxsize=4096)
 def snake_case(name: str) -> str:
     return "_".join(words_of(name))

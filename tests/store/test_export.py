@@ -114,8 +114,9 @@ def through_a_store(signal, encoding, body):
 
 
 def assert_comes_back(signal, sent):
-    assert str(through_a_store(signal, "protobuf", sent.SerializeToString())) == str(sent)
-    assert str(through_a_store(signal, "json", to_json(sent))) == str(sent)
+    body = sent.SerializeToString()
+    assert str(sent.FromString(through_a_store(signal, "protobuf", body))) == str(sent)
+    assert str(sent.FromString(through_a_store(signal, "json", to_json(signal, body)))) == str(sent)
 
 
 @given(owners, scopes, st.lists(spans, min_size=1, max_size=3, unique_by=lambda each: each.span_id))
