@@ -22,7 +22,7 @@ from askfirst.store.writer import Writer
 
 _LIGHT_BYTES = 128 << 10
 _CROWD = 4  # requests in one batch
-_LINGER_MILLISECONDS = 8
+_LINGER_MILLISECONDS = 32
 
 
 @dataclass

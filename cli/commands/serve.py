@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import threading
@@ -41,6 +42,8 @@ def serve(store: str | None, **settings: Any) -> None:
     from askfirst.report.status import StatusLine
 
     with StatusLine() as status, api.serve(store, **settings) as receiver:
+        gc.freeze()  # the modules, which every search for cycles would go through again
+        gc.set_threshold(20_000)
         secure = ", with TLS," if receiver.settings.tls_cert else ""
         status.say(
             f"Receiving OTLP on {receiver.grpc} (gRPC) and {receiver.http} (HTTP){secure} "
