@@ -18,8 +18,6 @@ _TICK_SECONDS = 1.5
 _MAX_PAUSE_SECONDS = 5
 _RECHECK_SECONDS = 30  # when nothing seems to have changed
 _CLOCK_SLACK = 2  # seconds; file times are coarser than the clock
-_BUSY_CORES = 0.6  # above this, a burst of ingest goes first...
-_MAX_DEFERRAL_SECONDS = 20  # ...for this long
 _QUICK_MERGE_BYTES = 1 << 20  # so a large import is not written twice
 _QUICK_SECONDS = 2
 _log = logging.getLogger("askfirst.store")
@@ -84,14 +82,9 @@ class Upkeep:
 
     def _maintain(self) -> None:
         self._attempt("Pruning", finish_interrupted)
-        last_round, spent = time.monotonic(), time.process_time()
         while not self._stopping.wait(_TICK_SECONDS):
-            is_busy = time.process_time() - spent > _BUSY_CORES * _TICK_SECONDS
-            if not is_busy or time.monotonic() - last_round > _MAX_DEFERRAL_SECONDS:
-                self._attempt("Retention", self._apply_retention)
-                self._attempt("Compaction", self._compact)
-                last_round = time.monotonic()
-            spent = time.process_time()
+            self._attempt("Retention", self._apply_retention)
+            self._attempt("Compaction", self._compact)
 
     def _compact(self, store: Store) -> None:
         heads = [read_head(store.root / signal) for signal in SIGNALS]
