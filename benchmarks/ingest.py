@@ -29,14 +29,18 @@ def measure(spans: int = 1_000_000, peers: Iterable[str] = tuple(PEERS)) -> list
             sent, count = _first(bodies, spans, _JSON_SPANS)
             sent = list(map(as_json, sent))
         with running("askfirst") as receiver:
-            rates[protocol] = count / send_all(protocol, _address(receiver, protocol), sent, _SENDERS).seconds
+            rates[protocol] = (
+                count / send_all(protocol, _address(receiver, protocol), sent, _SENDERS, shared=True).seconds
+            )
             _check_stored(receiver, count)
             if protocol == "protobuf":
                 disk = _stored_bytes(receiver) / sum(map(len, bodies))
         figures.append(Figure(f"Ingest, {label}", rates[protocol], "spans/s"))
         if "rotel" in peers:
             with running("rotel") as rotel:
-                rate = count / send_all(protocol, _address(rotel, protocol), sent, _SENDERS).seconds
+                rate = (
+                    count / send_all(protocol, _address(rotel, protocol), sent, _SENDERS, shared=True).seconds
+                )
             target = "" if protocol == "json" else "at least 0.5"
             figures.append(Figure(f"Rotel discarding, {label}", rate, "spans/s"))
             figures.append(Figure(f"Against Rotel, {label}", rates[protocol] / rate, "times", target))

@@ -6,6 +6,7 @@ import time
 from base64 import b64decode
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
+from itertools import cycle, islice
 from typing import Any, Literal, NamedTuple
 
 import grpc
@@ -23,9 +24,15 @@ class Sent(NamedTuple):
     latencies: list[float]
 
 
-def send_all(protocol: Protocol, address: str, bodies: list[bytes], senders: int) -> Sent:
-    """Each sender has its own connection, and waits for an acknowledgement before its next request."""
-    return asyncio.run(_send_all(protocol, address, iter(bodies), senders))
+def send_all(
+    protocol: Protocol, address: str, bodies: list[bytes], senders: int, *, shared: bool = False
+) -> Sent:
+    """Each sender waits for an acknowledgement before its next request.
+
+    With `shared`, gRPC senders use one connection, as a Collector's do. On one each, Rotel's replies stall
+    for 40 ms, which would flatter askfirst.
+    """
+    return asyncio.run(_send_all(protocol, address, iter(bodies), senders, shared and protocol == "grpc"))
 
 
 def as_json(body: bytes) -> bytes:
@@ -39,7 +46,9 @@ def as_json(body: bytes) -> bytes:
     return json.dumps(document, separators=(",", ":")).encode()
 
 
-async def _send_all(protocol: Protocol, address: str, bodies: Iterator[bytes], senders: int) -> Sent:
+async def _send_all(
+    protocol: Protocol, address: str, bodies: Iterator[bytes], senders: int, shared: bool
+) -> Sent:
     latencies = []
 
     async def work(send: Send) -> None:
@@ -50,9 +59,9 @@ async def _send_all(protocol: Protocol, address: str, bodies: Iterator[bytes], s
 
     async with AsyncExitStack() as stack:
         connect = _grpc if protocol == "grpc" else _http
-        connections = [await connect(protocol, address, stack) for _ in range(senders)]
+        connections = [await connect(protocol, address, stack) for _ in range(1 if shared else senders)]
         started = time.perf_counter()
-        await asyncio.gather(*map(work, connections))
+        await asyncio.gather(*map(work, islice(cycle(connections), senders)))
         return Sent(time.perf_counter() - started, latencies)
 
 

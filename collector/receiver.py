@@ -96,9 +96,8 @@ class Receiver:
                 _log.warning("Without --tls-cert, the token travels to %s in the clear.", address)
             return f"{address.rpartition(':')[0]}:{port}"
 
-        intake = Intake(
-            Writer(self.store), self.settings.masker(), self._metrics, self.settings.max_request_size
-        )
+        writer = Writer(self.store, "snappy")  # quicker to write, and compaction soon makes it zstd
+        intake = Intake(writer, self.settings.masker(), self._metrics, self.settings.max_request_size)
         shared = intake, self._admission, self._metrics
         # gRPC first, so that /healthz answers only when both are ready.
         self.grpc = await bound(self.grpc, GrpcTransport(*shared).listening(self.grpc, self._tls))

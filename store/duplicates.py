@@ -45,7 +45,7 @@ class SeenRows:
 
     def __init__(self, signal: Signal) -> None:
         self._signal, self._columns = signal, list(IDENTITY[signal])
-        self._runs: list[Hashes] = []  # each sorted, and under half as long as the one before
+        self._runs: list[Hashes] = []  # each sorted, and under a quarter as long as the one before
         self._own = range(0)  # the latest commits that were all added here
         self._loaded: set[_RowGroup] = set()
         self._limit = _USUAL_HASHES
@@ -126,7 +126,7 @@ class SeenRows:
         return True
 
     def _remember(self, run: Hashes) -> None:
-        while self._runs and len(self._runs[-1]) <= 2 * len(run):
+        while self._runs and len(self._runs[-1]) <= 4 * len(run):
             run = np.concatenate((self._runs.pop(), run))
             run.sort(kind="stable")  # merges two sorted runs in one pass
         self._runs.append(run)

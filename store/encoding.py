@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +31,8 @@ _RISING: dict[Signal, list[str]] = {
     "logs": ["logged_at", "time_unix_nano", "observed_time_unix_nano"],
 }
 
+Codec = Literal["zstd", "snappy"]
+
 
 class Times(NamedTuple):
     earliest: int = 0  # microseconds
@@ -42,7 +44,9 @@ def stored_schema(signal: Signal) -> pa.Schema:
     return SCHEMAS[signal].append(pa.field("commit", pa.int64()))
 
 
-def write_rows(path: Path, signal: Signal, tables: Iterable[pa.Table], expected_rows: int) -> Times:
+def write_rows(
+    path: Path, signal: Signal, tables: Iterable[pa.Table], expected_rows: int, codec: Codec = "zstd"
+) -> Times:
     """Write and fsync a part's content, holding about one row group in memory."""
     bloom = {"trace_id": {"ndv": min(expected_rows, _GROUP_ROWS), "fpp": 0.01}}
     bounds: list[int] = []
@@ -53,7 +57,7 @@ def write_rows(path: Path, signal: Signal, tables: Iterable[pa.Table], expected_
             pq.ParquetWriter(
                 stream,
                 stored_schema(signal),
-                compression="zstd",
+                compression=codec,
                 use_dictionary=_REPETITIVE,
                 column_encoding=dict.fromkeys(_RISING[signal], "DELTA_BINARY_PACKED"),
                 write_statistics=[TIME_COLUMN[signal], "commit"],
