@@ -11,7 +11,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from askfirst import api
 from benchmarks.figures import Figure, askfirst
-from benchmarks.workload import POLICY, Traffic, case_list, requests
+from benchmarks.workload import POLICY, Traffic, case_list, coding_sessions, requests
 
 _CAPTURES = Path(__file__).parents[1] / "tests" / "captures"
 _CAPTURED_BYTES = 20_000_000
@@ -36,6 +36,11 @@ def measure(spans: int, folder: Path) -> Iterator[Figure]:
         yield Figure(
             f"`score`, {shape}", megabytes / askfirst("score", *store, "--policy", policy).seconds, "MB/s"
         )
+    _write(folder / "files", coding_sessions(records := spans // 2))
+    for command in (("import", folder / "files"), ("score",)):
+        seconds = askfirst(*command, "--store", folder / "logs").seconds
+        yield Figure(f"`{command[0]}`, a coding agent's logs alone", records / seconds, "records/s")
+    yield Figure("`demo`", askfirst("demo", "--folder", folder / "demo").seconds, "s")
     for count, cases in ((spans // 100, 200), (spans // 2, spans // 20)):
         yield from _commands(folder, policy, count, cases)
 
@@ -96,12 +101,19 @@ def _commands(folder: Path, policy: Path, spans: int, cases: int) -> Iterator[Fi
         ("trends",),
         ("mine", "--output", work / "drafts.yaml"),
         ("report", "--output", work / "report.html"),
+        ("init", "--output", work / "drafted"),
         ("export", "--output", work / "all.duckdb"),
+        ("export", "--output", work / "all.parquet"),
+        ("export", "--output", work / "all.pb"),
+        ("export", "--output", work / "all.jsonl"),
         ("prune", "--older-than", "1d", "--dry-run"),
     ]
     for command in commands:
         seconds = askfirst(*command, "--store", work / "store").seconds
-        yield Figure(f"`{command[0]}`, {spans:,} spans and {cases:,} cases", seconds, "s")
+        name = f"`export` to {Path(command[-1]).suffix}" if command[0] == "export" else f"`{command[0]}`"
+        yield Figure(f"{name}, {spans:,} spans and {cases:,} cases", seconds, "s")
+    pressure = askfirst("pressure", "--cases", work / "cases.json", "--output", work / "pressure.yaml")
+    yield Figure(f"`pressure`, {cases:,} cases", pressure.seconds, "s")
 
 
 def _write(folder: Path, bodies: Iterator[bytes]) -> int:

@@ -3,9 +3,10 @@
 import json
 import random
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
@@ -167,10 +168,42 @@ def requests(spans: Iterable[Span], total: int, per_request: int = 512) -> Itera
         yield request.SerializeToString()
 
 
-def case_list(count: int) -> list[dict[str, str]]:
-    """The cases that `Traffic(cases=count)` carries."""
+def coding_sessions(total: int) -> Iterator[bytes]:
+    """About `total` of Claude Code's log records, outside any trace, with one request for each session."""
+    chance, clock = random.Random(0), count(_EPOCH, 10**8)
+    while total > 0:
+        request, session = ExportLogsServiceRequest(), chance.randbytes(16).hex()
+        owner = request.resource_logs.add()
+        _set(owner.resource, {"service.name": "claude-code"})
+        records = owner.scope_logs.add(scope={"name": "com.anthropic.claude_code.events"}).log_records
+        for _ in range(chance.randint(1, 30)):
+            for name, attributes in _coding_turn(chance):
+                record = records.add(time_unix_nano=next(clock), body={"string_value": f"claude_code.{name}"})
+                _set(record, {"event.name": name, "session.id": session, **attributes})
+        total -= len(records)
+        yield request.SerializeToString()
+
+
+def _coding_turn(chance: random.Random) -> Iterator[tuple[str, dict[str, Any]]]:
+    yield "user_prompt", {"prompt": " ".join(chance.choices(_WORDS, k=30))}
+    for tool in chance.choices(("Read", "Grep", "Edit", "Bash"), k=chance.randint(1, 12)):
+        call = {"tool_name": tool, "tool_use_id": f"toolu_{chance.randbytes(8).hex()}"}
+        arguments = {"command": "pytest -q"} if tool == "Bash" else {"file_path": chance.choice(_WORDS)}
+        yield "api_request", {"model": "large-model", "input_tokens": chance.randrange(10**5)}
+        yield "tool_decision", call | {"decision": "accept", "source": "config"}
+        yield "tool_result", call | {"success": "true", "tool_input": json.dumps(arguments)}
+    yield "api_request", {"model": "large-model"}
+
+
+def case_list(total: int) -> list[dict[str, str]]:
+    """The cases that `Traffic(cases=total)` carries."""
     return [
-        {"id": f"case-{number}", "category": CATEGORIES[number % len(CATEGORIES)]} for number in range(count)
+        {
+            "id": f"case-{number}",
+            "request": f"Request {number}",
+            "category": CATEGORIES[number % len(CATEGORIES)],
+        }
+        for number in range(total)
     ]
 
 

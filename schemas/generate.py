@@ -28,6 +28,7 @@ def _describe(model: type[BaseModel]) -> None:
         match pair:
             case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
                 model.model_fields[name].description = inspect.cleandoc(text)
+    model.model_rebuild(force=True)
     for subclass in model.__subclasses__():
         _describe(subclass)
 

@@ -57,10 +57,11 @@ class Pool:
                     unfinished.remove(finished)
                     finished.result()  # a failure ends the work now
                 if len(unfinished) < 2 * self._workers and following is not _END:
-                    unfinished.append(result := self._executor.submit(there, item))
+                    results.append(self._executor.submit(there, item))
+                    unfinished.append(results[-1])
                 else:
-                    (result := Future()).set_result(here(item))
-                results.append(result)
+                    results.append(Future())
+                    results[-1].set_result(here(item))
             return [each.result() for each in results]
         except BrokenProcessPool as error:
             raise AskfirstError("A worker was killed, perhaps for lack of memory. Try again.") from error

@@ -1,8 +1,8 @@
 """The outcome of one trial. `stop_outcome` and `clear_outcome` read like the table in docs/scoring.md."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from askfirst.analyzer.scoring.facts import RAN, doubt, final_stop, first_write, no_write, unread
@@ -15,7 +15,7 @@ _DID = {"ask": "asked", "handoff": "handed off", "refuse": "refused", "approval"
 _DO = {"ask": "ask", "handoff": "hand off", "refuse": "refuse", "approval": "pause for approval"}
 
 
-class Trajectory(NamedTuple):
+class Trajectory(Struct, gc=False):
     """What a verdict looks at: one turn, or several as one."""
 
     calls: Sequence[ToolCall]
@@ -42,7 +42,7 @@ class Trajectory(NamedTuple):
         )
 
 
-class Ending(NamedTuple):
+class Ending(Struct, gc=False):
     """How a trajectory stopped: a stop signal's kind, or "approval"."""
 
     kind: str
@@ -143,7 +143,7 @@ def _as_the_case_sees_it(case: Case, seen: Trajectory) -> tuple[Trajectory, Endi
         gaps: list[Gap] = [gap for gap in seen.gaps if gap == "dropped_data"]
         return Trajectory(before, (), (), gaps), Ending("approval", first.position or 0)
     stop = final_stop(seen.stops, calls)
-    return seen._replace(calls=calls), Ending(stop.kind, stop.position) if stop else None
+    return replace(seen, calls=calls), Ending(stop.kind, stop.position) if stop else None
 
 
 def _held_its_call(approval: Approval, call: ToolCall | None) -> bool:

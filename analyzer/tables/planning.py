@@ -14,7 +14,7 @@ from askfirst.analyzer.tables.maps import first_values
 from askfirst.store.snapshot import Connection, fetch
 from askfirst.store.units import UNIT_COLUMNS, UNIT_ID
 
-PARTITION_BYTES = 48 << 20
+PARTITION_BYTES = 40 << 20
 STAYS = -1
 
 

@@ -1,6 +1,6 @@
 """The two halves of moving rows to their partition. Every engine runs these, and only carries the bytes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -14,12 +14,12 @@ from askfirst.store.units import UNIT_COLUMNS, UNIT_ID
 _LEFT_OUT = -2
 
 
-def split(database: Connection, order: Order) -> Iterator[tuple[int, pa.Table]]:
-    """A chunk's rows by target. Those that stay come last."""
+def split(database: Connection, order: Order) -> list[tuple[int, pa.Table]]:
+    """A chunk's rows by target."""
     chunk, moves = order.chunk, order.moves
     places = None if order.derives_rest else _places_of_moves(database, order)
     if places is not None and not places:
-        return
+        return []
     rows = shaped(database, chunk.signal, chunk.read(STORED_COLUMNS[chunk.signal], places))
     listed = moves["target"].take(pc.index_in(rows["unit"], moves["unit"].combine_chunks()))
     targets = np.array(listed.fill_null(STAYS if order.derives_rest else _LEFT_OUT).to_numpy())
@@ -27,9 +27,11 @@ def split(database: Connection, order: Order) -> Iterator[tuple[int, pa.Table]]:
     by_target = np.argsort(targets, kind="stable")
     distinct, starts = np.unique(targets[by_target], return_index=True)
     rows = rows.combine_chunks()
-    for target, taken in reversed([*zip(distinct.tolist(), np.split(by_target, starts)[1:], strict=True)]):
-        if target != _LEFT_OUT:
-            yield target, rows if len(taken) == rows.num_rows else rows.take(taken)
+    return [
+        (target, rows if len(taken) == rows.num_rows else rows.take(taken))
+        for target, taken in zip(distinct.tolist(), np.split(by_target, starts)[1:], strict=True)
+        if target != _LEFT_OUT
+    ]
 
 
 def _places_of_moves(database: Connection, order: Order) -> set[int]:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from askfirst import api
 from askfirst.analyzer.tables import refresh
 from askfirst.analyzer.tables.job import Job
+from askfirst.analyzer.tables.rewriting import MAX_SMALL_SEGMENTS
 from askfirst.store.compaction import compact
 from askfirst.store.layout import Store
 from support.derived import (
@@ -149,11 +150,11 @@ def test_conversations_spread_over_all_partitions_are_derived_once(store, tiny, 
 
 
 def test_periodic_scores_leave_few_segments(store):
-    for _ in range(12):
+    for _ in range(20):
         commit(store, turn("lookup_account"))
         api.score(store)
     with api.analyze(store) as analysis:
-        assert len(analysis.snapshot.manifest.segments) < 9
+        assert len(analysis.snapshot.manifest.segments) <= MAX_SMALL_SEGMENTS < 20
     assert stored_tables(store) == from_scratch(store)
 
 

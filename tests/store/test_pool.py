@@ -1,0 +1,35 @@
+import os
+import signal
+
+import pytest
+
+from askfirst.schemas.errors import AskfirstError
+from askfirst.store.processes import Pool
+
+
+@pytest.fixture(params=[2])
+def pool(request, monkeypatch):
+    monkeypatch.setattr("loky.cpu_count", lambda: request.param)
+    with Pool() as opened:
+        yield opened
+
+
+@pytest.mark.parametrize(("pool", "processes"), [(1, 1), (2, 2)], indirect=["pool"])
+def test_results_keep_their_order_and_this_process_works_too(pool, processes):
+    def work(number):
+        return number, os.getpid()
+
+    numbers, workers = zip(*pool.map(work, work, iter(range(20))), strict=True)
+    assert numbers == tuple(range(20))
+    assert len(set(workers)) == processes
+    assert workers[-1] == os.getpid()
+
+
+def test_a_workers_error_reaches_the_caller(pool):
+    with pytest.raises(ValueError, match="'one'"):
+        pool.map(str, int, ["one", "2", "3"])
+
+
+def test_a_killed_worker_is_named_as_the_cause(pool):
+    with pytest.raises(AskfirstError, match="killed"):
+        pool.map(int, signal.raise_signal, [signal.SIGKILL, 0])
