@@ -40,6 +40,6 @@ def _rows(variants: list[Case]) -> list[dict[str, str]]:
 
 
 def _as_yaml(variants: list[Case]) -> str:
-    return _HEADING + yaml.safe_dump(
-        {"cases": _rows(variants)}, sort_keys=False, allow_unicode=True, width=110
+    return _HEADING + yaml.dump(
+        {"cases": _rows(variants)}, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, width=110
     )
