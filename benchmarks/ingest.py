@@ -47,6 +47,10 @@ def measure(spans: int = 1_000_000, peers: Iterable[str] = tuple(PEERS)) -> list
     figures.append(
         Figure("JSON against protobuf", rates["json"] / rates["protobuf"], "times", "at least 0.25")
     )
+    with running("askfirst") as receiver:
+        rate = spans / send_all("protobuf", receiver.http, bodies, 2 * _SENDERS).seconds
+        _check_stored(receiver, spans)
+    figures.append(Figure(f"Ingest, HTTP protobuf, {2 * _SENDERS} senders", rate, "spans/s"))
     if "mlflow" in peers:
         sent, count = _first(bodies, spans, _MLFLOW_SPANS)
         with running("mlflow") as mlflow:

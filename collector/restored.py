@@ -13,8 +13,8 @@ from opentelemetry.proto.common.v1.common_pb2 import ArrayValue, KeyValueList
 from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans
 
 from askfirst.collector.groups import Group, packed
-from askfirst.collector.values import each_distinct, mask
-from askfirst.collector.wire import record_type, write_records
+from askfirst.collector.values import LETTERS, each_distinct, mask
+from askfirst.collector.wire import NESTED, record_type, write_records
 from askfirst.collector.wire_parts import request
 from askfirst.schemas.tables import Signal
 
@@ -92,9 +92,8 @@ def _any_values(
     is_array = mask(pc.starts_with(texts, "[").fill_null(False))
     columns = []
     for field in wire_type:
-        letter, convert = _READERS[field.name]
-        held = letters == ord(letter)
-        if letter == "j":
+        held, convert = letters == LETTERS[field.name], _FROM_TEXT.get(field.name)
+        if field.name in NESTED:
             held &= is_array == (field.name == "array_value")
         values = texts.filter(held)
         values = each_distinct(convert, field.type)(values) if convert else values.cast(field.type)
@@ -130,13 +129,9 @@ def _any_value(value: Any) -> Fields:
     return {}
 
 
-# Each field's letter, and how its text is read where a cast will not do.
-_READERS: dict[str, tuple[str, Callable[[str], Any] | None]] = {
-    "string_value": ("s", None),
-    "bool_value": ("b", None),
-    "int_value": ("i", None),
-    "double_value": ("d", None),
-    "bytes_value": ("x", b64decode),
-    "array_value": ("j", _nested(ArrayValue, "array_value")),
-    "kvlist_value": ("j", _nested(KeyValueList, "kvlist_value")),
+# Where a cast will not do.
+_FROM_TEXT: dict[str, Callable[[str], bytes]] = {
+    "bytes_value": b64decode,
+    "array_value": _nested(ArrayValue, "array_value"),
+    "kvlist_value": _nested(KeyValueList, "kvlist_value"),
 }

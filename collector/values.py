@@ -72,14 +72,21 @@ def _cast(values: pa.Array) -> pa.Array:
     return values.cast(pa.string())
 
 
-_NOT_STRINGS = [
-    ("bool_value", "b", _cast),
-    ("int_value", "i", _cast),
-    ("double_value", "d", _cast),
-    ("array_value", "j", each_distinct(_array_text)),
-    ("kvlist_value", "j", each_distinct(_pairs_text)),
-    ("bytes_value", "x", each_distinct(b64encode)),
-]
+LETTERS = {
+    "string_value": ord("s"),
+    "bool_value": ord("b"),
+    "int_value": ord("i"),
+    "double_value": ord("d"),
+    "array_value": ord("j"),
+    "kvlist_value": ord("j"),
+    "bytes_value": ord("x"),
+}
+_TO_TEXT = {
+    **dict.fromkeys(("bool_value", "int_value", "double_value"), _cast),
+    "array_value": each_distinct(_array_text),
+    "kvlist_value": each_distinct(_pairs_text),
+    "bytes_value": each_distinct(b64encode),
+}
 
 
 def as_text(values: pa.StructArray) -> tuple[pa.Array, NDArray[np.uint8]]:
@@ -89,12 +96,12 @@ def as_text(values: pa.StructArray) -> tuple[pa.Array, NDArray[np.uint8]]:
     if not strings.null_count:
         return strings, letters
     pieces, places, filled = [strings], np.arange(len(values)), len(values)
-    for field, letter, convert in _NOT_STRINGS:
+    for field, convert in _TO_TEXT.items():
         column = values.field(field)
         if column.null_count < len(column):
             present = np.flatnonzero(mask(column.is_valid()))
             pieces.append(convert(column.take(present)))
-            letters[present] = ord(letter)
+            letters[present] = LETTERS[field]
             places[present] = np.arange(filled, filled + len(present))
             filled += len(present)
     return pa.concat_arrays(pieces).take(places), letters

@@ -25,6 +25,7 @@ ORIGIN = [
     ("resource", _SHARED_TEXT),
     ("origin", pa.dictionary(pa.int32(), pa.binary())),
 ]
+ORIGIN_COLUMNS = [name for name, _ in ORIGIN]
 
 EVENT = pa.struct([("time_unix_nano", pa.uint64()), ("name", pa.string()), *_ATTRIBUTES])
 LINK = pa.struct(

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from xxhash import xxh3_64
 
-from askfirst.schemas.tables import ORIGIN, SCHEMAS, TIME_COLUMN, Signal
+from askfirst.schemas.tables import ORIGIN_COLUMNS, SCHEMAS, TIME_COLUMN, Signal
 from askfirst.store.durable import private
 from askfirst.store.parts import Part
 
@@ -25,7 +25,7 @@ _CHECKSUM_KEY = b"askfirst.xxh3"
 _BLANK = b"0" * 16
 _TAIL = 512  # bytes; the footer's key-value pairs are followed only by a few short fields
 
-_REPETITIVE = ["name", "commit", "attribute_types", "attributes.key_value.key", *(name for name, _ in ORIGIN)]
+_REPETITIVE = ["name", "commit", "attribute_types", "attributes.key_value.key", *ORIGIN_COLUMNS]
 _RISING: dict[Signal, list[str]] = {
     "spans": ["started_at", "ended_at", "start_time_unix_nano", "end_time_unix_nano"],
     "logs": ["logged_at", "time_unix_nano", "observed_time_unix_nano"],
@@ -79,7 +79,7 @@ def write_rows(
 
 def read_rows(part: Part, signal: Signal) -> Iterator[pa.Table]:
     """Row group by row group, in the stored schema."""
-    with pq.ParquetFile(part.path, read_dictionary=[name for name, _ in ORIGIN]) as file:
+    with pq.ParquetFile(part.path, read_dictionary=ORIGIN_COLUMNS) as file:
         for index in range(file.num_row_groups):
             yield file.read_row_group(index, use_threads=False).cast(stored_schema(signal))
 

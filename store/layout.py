@@ -33,6 +33,8 @@ class Store:
         store = cls(Path(path or os.environ.get("ASKFIRST_STORE") or ".askfirst").expanduser().resolve())
         if store.root.is_file():
             raise StoreError(f"{store.root} is a file. A store is a folder: the one that holds store.json.")
+        if "?" in str(store.root):
+            raise StoreError(f"DuckDB cannot write under {store.root}. Keep the store in a path with no '?'.")
         if create and not store._marker.exists():
             store._create()
         if (version := store._read_marker().format) > FORMAT_VERSION:

@@ -24,6 +24,8 @@ class Pool:
 
     def __init__(self, prepare: Callable[[], object] = object) -> None:
         """The workers start now, and each runs `prepare`."""
+        from multiprocessing import resource_tracker
+
         # Unlike multiprocessing, loky does not run the caller's main script again.
         from loky import ProcessPoolExecutor, cpu_count
 
@@ -34,8 +36,14 @@ class Pool:
             initargs=[os.getpid(), prepare],
             env={"OPENBLAS_NUM_THREADS": "1"},
         )
-        if self._workers:
-            self._executor.submit(object)
+        resource_tracker.ensure_running()  # now, since its start would lift the mask below
+        # Workers inherit the mask, so Ctrl-C is left to this process from their first moment.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            if self._workers:
+                self._executor.submit(os.getpid)  # any task starts them
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def __enter__(self) -> Self:
         return self
@@ -68,14 +76,13 @@ class Pool:
 
 
 def _start(parent: int, prepare: Callable[[], object]) -> None:
-    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
+    """A worker does not outlive its parent."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
     gc.set_threshold(200_000)  # the work makes many objects and next to no cycles
     prepare()

@@ -12,15 +12,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from askfirst.schemas.tables import ORIGIN, Signal
+from askfirst.schemas.tables import ORIGIN_COLUMNS, Signal
 from askfirst.store import buckets
 from askfirst.store.parts import Part
 from askfirst.store.sources import Stream
 
 _ROW_BYTES = 400  # what a row costs beyond its text
-_GROUP_BYTES = 100_000  # what a row group costs to open, as rows that take as long
+_OPENING_BYTES = 100_000  # what a row group costs to open, as rows that take as long
 _FINEST = 4  # the smallest chunk is this many times below the limit
-_SHARED = [name for name, _ in ORIGIN]
 
 
 class Chunk(NamedTuple):
@@ -44,13 +43,14 @@ class Chunk(NamedTuple):
         path, groups = self.paths[number], []
         with pq.ParquetFile(
             self.opener(path) if self.opener else pa.OSFile(path),
-            read_dictionary=_SHARED,
+            read_dictionary=ORIGIN_COLUMNS,
             pre_buffer=bool(self.opener),
         ) as file:
             for index, group in enumerate(_row_groups(file.metadata)):
                 place = number << 32 | index
                 if group.overlaps(self.first, self.last) and (places is None or place in places):
                     rows = file.read_row_group(index, columns, use_threads=False)
+                    # A part's rows are in commit order.
                     start, end = np.searchsorted(rows["commit"].to_numpy(), (self.first, self.last + 1))
                     groups.append(rows[start:end].append_column("place", [np.full(end - start, place)]))
         return groups
@@ -93,7 +93,7 @@ def cut(stream: Stream, first: int, last: int, limit: int) -> list[Chunk]:
             before = ends.pop()
             each = _Stretch(max(before.last, each.last), before.rows + each.rows, before.size + size)
         else:
-            room = limit if total <= limit else min(limit, max(left, limit) / _FINEST)
+            room = _room(left, limit) if total > limit else limit
         ends.append(each)
         left -= size
     chunks = []
@@ -101,6 +101,11 @@ def cut(stream: Stream, first: int, last: int, limit: int) -> list[Chunk]:
         chunks.append(_chunk(stream._replace(parts=parts), first, end))
         first = end.last + 1
     return chunks
+
+
+def _room(left: float, limit: int) -> float:
+    """A quarter of what is left, but from a quarter of the limit to all of it."""
+    return min(max(left / _FINEST, limit / _FINEST), limit)
 
 
 def count_rows(stream: Stream, last: int) -> int:
@@ -140,6 +145,6 @@ def _stretches(group: _RowGroup, first: int, last: int, limit: float) -> Iterato
 
 def _row_groups(footer: pq.FileMetaData) -> Iterator[_RowGroup]:
     for group in map(footer.row_group, range(footer.num_row_groups)):
-        commits = group.column(group.num_columns - 1).statistics
-        size = group.total_byte_size + group.num_rows * _ROW_BYTES + _GROUP_BYTES
+        commits = group.column(group.num_columns - 1).statistics  # `commit` is stored last
+        size = group.total_byte_size + group.num_rows * _ROW_BYTES + _OPENING_BYTES
         yield _RowGroup(commits.min, commits.max, group.num_rows, size)

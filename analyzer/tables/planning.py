@@ -28,19 +28,22 @@ class Survey(NamedTuple):
     def take(self, database: Connection) -> pa.Table:
         """Each `unit` with its `hint` and `size`. Where `only` some are wanted, with its `unit_id` too."""
         chunk, keys, wanted = self.chunk, self.conversation_keys, ""
-        rows = chunk.read([*UNIT_COLUMNS[chunk.signal], *["attributes"] * bool(keys)])
+        ids = UNIT_COLUMNS[chunk.signal]
+        rows = chunk.read([*ids, "attributes"] if keys else ids)
         stated = first_values(rows["attributes"], keys) if keys else pa.nulls(rows.num_rows, pa.string())
-        database.register("surveyed", rows.select(UNIT_COLUMNS[chunk.signal]).append_column("stated", stated))
+        database.register("surveyed", rows.select(ids).append_column("stated", stated))
         if self.only is not None:
             database.register("wanted", pa.table({"unit": self.only}))
             wanted = "semi join wanted on unit = hash(unit_id)"
-        return fetch(
+        units = fetch(
             database,
             f"""select hash(unit_id) as unit, max(if(stated <> '', hash(stated), null)) as hint,
                        count(*) * {chunk.size // chunk.rows} as size {wanted and ", unit_id"}
                 from (select {UNIT_ID[chunk.signal]} as unit_id, stated from surveyed) {wanted}
                 where unit_id is not null group by unit_id""",
         )
+        database.unregister("surveyed")
+        return units
 
 
 class Order(NamedTuple):

@@ -1,6 +1,5 @@
 """A partition's rows, as the records that dialects read."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice, repeat
@@ -16,9 +15,9 @@ from askfirst.analyzer.dialects.registry import Dialects
 from askfirst.analyzer.formats.events import adopt_details
 from askfirst.analyzer.records import Attributes, Event, Record, Telemetry
 from askfirst.analyzer.tables.maps import Pairs
-from askfirst.schemas.tables import SCHEMAS, Signal
+from askfirst.schemas.tables import Signal
 from askfirst.store.snapshot import Connection, fetch
-from askfirst.store.units import UNIT_ID
+from askfirst.store.units import UNIT_COLUMNS, UNIT_ID
 
 # Claude Code puts its full event name in the body; Codex puts a source location in `event_name`.
 _LOG_NAME = """coalesce(case
@@ -26,10 +25,9 @@ _LOG_NAME = """coalesce(case
     when starts_with(scope, 'com.anthropic.claude_code') then 'claude_code.' || attributes['event.name']
     else coalesce(attributes['event.name'], event_name) end, '')"""
 
-_SHARED = ["trace_id", "span_id", "service", "scope", "resource", "attributes"]
 _AS_STORED: dict[Signal, list[str]] = {
-    "spans": [*_SHARED, "name", "events"],
-    "logs": [*_SHARED, "record_id"],
+    "spans": ["trace_id", "span_id", "service", "scope", "resource", "attributes", "name", "events"],
+    "logs": ["trace_id", "span_id", "service", "scope", "resource", "attributes", "record_id"],
 }
 _COMPUTED: dict[Signal, str] = {
     "spans": """nullif(parent_span_id, repeat('0', 16)) as parent_id,
@@ -40,11 +38,16 @@ _COMPUTED: dict[Signal, str] = {
         if(time_unix_nano > 0, time_unix_nano, observed_time_unix_nano) as start, start as "end",
         false as failed, body as message, dropped_attributes_count > 0 as dropped, true as is_log""",
 }
-STORED_COLUMNS: dict[Signal, list[str]] = {
-    signal: [name for name in SCHEMAS[signal].names if name in kept or re.search(rf"\b{name}\b", computed)]
-    for (signal, kept), computed in zip(_AS_STORED.items(), _COMPUTED.values(), strict=True)
+_COMPUTED_FROM: dict[Signal, str] = {
+    "spans": """parent_span_id start_time_unix_nano end_time_unix_nano status_code status_message
+        dropped_attributes_count dropped_events_count""",
+    "logs": "body event_name time_unix_nano observed_time_unix_nano dropped_attributes_count",
 }
-"""Those that `shaped` reads."""
+
+
+def stored_columns(signal: Signal) -> list[str]:
+    """Those that `shaped` reads."""
+    return [*UNIT_COLUMNS[signal], *_AS_STORED[signal], *_COMPUTED_FROM[signal].split()]
 
 
 def shaped(database: Connection, signal: Signal, stored: pa.Table) -> pa.Table:
@@ -85,7 +88,7 @@ def to_records(rows: pa.Table, dialects: Dialects) -> Telemetry:
     )
     for record in filter(attrgetter("events"), records):
         adopt_details(record)
-    # In order of arrival, as they lie in memory.
+    # The units keep their order of arrival, which is their order in memory.
     ties = [name for name in ("end", "span_id", "record_id") if name in column]
     ranks = pa.table({"unit": units.indices} | {name: column[name] for name in ("start", *ties)})
     order = pc.sort_indices(ranks, [(name, "ascending") for name in ranks.column_names])

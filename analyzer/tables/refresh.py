@@ -54,7 +54,7 @@ def refresh(connection: Connection, snapshot: Snapshot, job: Job, engine: Engine
 
 @contextmanager
 def _workspace(connection: Connection, folder: Path) -> Iterator[Connection]:
-    """A session of the caller's database, since opening another takes 30 ms."""
+    """A session of the caller's database, as another takes 30 ms to open. Its spills stay in `folder`."""
     with connection.cursor() as database:
         database.execute(f"set memory_limit = '500MB'; set temp_directory = {literal(str(folder))}")
         database.execute("set enable_progress_bar = false")

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from askfirst.analyzer.tables.planning import STAYS, Order
-from askfirst.analyzer.tables.reading import STORED_COLUMNS, shaped
+from askfirst.analyzer.tables.reading import shaped, stored_columns
 from askfirst.store.snapshot import Connection, fetch
 from askfirst.store.units import UNIT_COLUMNS, UNIT_ID
 
@@ -20,7 +20,7 @@ def split(database: Connection, order: Order) -> list[tuple[int, pa.Table]]:
     places = None if order.derives_rest else _places_of_moves(database, order)
     if places is not None and not places:
         return []
-    rows = shaped(database, chunk.signal, chunk.read(STORED_COLUMNS[chunk.signal], places))
+    rows = shaped(database, chunk.signal, chunk.read(stored_columns(chunk.signal), places))
     listed = moves["target"].take(pc.index_in(rows["unit"], moves["unit"].combine_chunks()))
     targets = np.array(listed.fill_null(STAYS if order.derives_rest else _LEFT_OUT).to_numpy())
     targets[rows["unit_id"].is_null().to_numpy()] = _LEFT_OUT
@@ -39,7 +39,9 @@ def _places_of_moves(database: Connection, order: Order) -> set[int]:
     database.register("moves", order.moves)
     database.register("placed", order.chunk.read(UNIT_COLUMNS[signal]))
     query = f"select distinct place from placed semi join moves on unit = hash({UNIT_ID[signal]})"
-    return {*fetch(database, query)["place"].to_pylist()}
+    places = fetch(database, query)["place"]
+    database.unregister("placed")
+    return {*places.to_pylist()}
 
 
 def pack(rows: pa.Table) -> pa.Buffer:

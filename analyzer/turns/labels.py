@@ -47,7 +47,8 @@ class LabelReader:
                 [key for key in possible if key in in_use],
                 [f'"{name}"' for name in dict.fromkeys(names) if _METADATA in in_use],
             )
-            self._finders += [(label, finder)] if any(finder) else []
+            if finder.keys or finder.quoted_names:
+                self._finders.append((label, finder))
 
     def label(self, runs: Sequence[Run], unowned: Sequence[Attributes]) -> None:
         """Another run's ids are not this one's; those of spans outside any run are everyone's."""

@@ -326,3 +326,22 @@ def test_content_of_any_shape_is_survived(scope, content):
         )
         spans.append(span("step", attributes, spans[0] if spans else None))
     assert any(each.tool_calls for each in turns_of(spans, scope=scope))
+
+
+def test_one_key_may_name_both_the_run_and_the_conversation():
+    spans = turn("ask_user")
+    spans[0].attributes.extend(pairs({"session.id": "s1"}))
+    (found,) = turns_of(spans, Policy(keys={"run": "session.id"}))
+    assert (found.conversation_id, found.run_id) == ("s1", "s1")
+
+
+@pytest.mark.parametrize("scope", ["tests", "gen_ai"])
+def test_content_may_come_in_a_details_event(scope):
+    agent = span("invoke_agent", {"gen_ai.operation.name": "invoke_agent"})
+    content = {
+        "gen_ai.input.messages": said("user", "End it."),
+        "gen_ai.output.messages": said("assistant", "Done."),
+    }
+    agent.events.add(name="gen_ai.client.inference.operation.details", attributes=pairs(content))
+    (found,) = turns_of([agent], scope=scope)
+    assert (found.request, found.reply) == ("End it.", "Done.")

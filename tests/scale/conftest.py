@@ -18,7 +18,7 @@ def tiny(monkeypatch):
 
     def patch(size=6_000):
         monkeypatch.setattr(planning, "PARTITION_BYTES", size)
-        monkeypatch.setattr(chunks, "_GROUP_BYTES", 0)
+        monkeypatch.setattr(chunks, "_OPENING_BYTES", 0)
         monkeypatch.setattr(unit_index, "_BLOCK_UNITS", 4)
         monkeypatch.setattr(rewriting, "SMALL_TURNS", 3)
         monkeypatch.setattr(rewriting, "MAX_SMALL_SEGMENTS", 2)

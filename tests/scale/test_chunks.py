@@ -9,7 +9,7 @@ from support.telemetry import commit, turn
 
 @pytest.fixture(params=["one part a commit", "compacted"])
 def stream(request, store, monkeypatch):
-    monkeypatch.setattr(chunks, "_GROUP_BYTES", 0)
+    monkeypatch.setattr(chunks, "_OPENING_BYTES", 0)
     monkeypatch.setattr("askfirst.store.encoding._GROUP_ROWS", 7)  # so that commits straddle row groups
     for _ in range(40):
         commit(store, turn("lookup_account", "ask_user"))

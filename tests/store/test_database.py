@@ -133,3 +133,9 @@ def test_a_store_that_an_earlier_version_wrote_still_works(store, fixture, tmp_p
     commit(store, turn("ask_user"))
     assert_scores_as_from_scratch(store)
     assert rows(store, "select count(*) from turns") == [(expected["turns"] + 1,)]
+
+
+def test_a_path_that_duckdb_cannot_write_under_is_refused(tmp_path):
+    with pytest.raises(StoreError, match=r"no '\?'"):
+        Store.open(tmp_path / "why?" / "store", create=True)
+    assert not (tmp_path / "why?").exists()

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 
@@ -33,3 +34,11 @@ def test_a_workers_error_reaches_the_caller(pool):
 def test_a_killed_worker_is_named_as_the_cause(pool):
     with pytest.raises(AskfirstError, match="killed"):
         pool.map(int, signal.raise_signal, [signal.SIGKILL, 0])
+
+
+def test_ctrl_c_is_left_to_this_process_even_while_a_worker_starts(pool):
+    workers = [each.pid for each in multiprocessing.active_children() if each.name.startswith("Loky")]
+    for pid in workers:
+        os.kill(pid, signal.SIGINT)
+    assert pool.map(str, lambda _: os.getpid(), range(2))[0] in workers
+    assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
