@@ -10,7 +10,6 @@ from askfirst.analyzer.tables.engines import EngineName
 from askfirst.api.comparing import BaselineSource, against, require_another
 from askfirst.schemas.advice import AdvisedGate
 from askfirst.schemas.loading import CasesSource, PolicySource
-from askfirst.store.judgments import has_records
 from askfirst.store.sources import Stores
 
 
@@ -55,7 +54,7 @@ def gate(
         score = only_run(analysis.runs())
         require_another(baseline, score.run)
         judged, checks = None, []
-        if has_records(analysis.store) or min_judged or max_judged or max_false_claims is not None:
+        if analysis.store.judge.exists() or min_judged or max_judged or max_false_claims is not None:
             from askfirst.api.judging import judged_checks, stored_judgments
 
             checks = judged_checks(

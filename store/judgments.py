@@ -89,18 +89,14 @@ class JudgeRecords:
             return self._database.executemany(statement, rows).rowcount
 
 
-def has_records(store: Store) -> bool:
-    return (store.root / "judge").exists()
-
-
 @contextmanager
 def judge_records(store: Store, *, create: bool = False) -> Iterator[JudgeRecords]:
     """Without `create`, a store that was never judged is left untouched and reads as empty."""
-    path = store.root / "judge" / "judge.sqlite"
+    path = store.judge / "judge.sqlite"
     if create:
         path.parent.mkdir(mode=0o700, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path if has_records(store) else ":memory:", timeout=60)) as database:
+        with closing(sqlite3.connect(path if store.judge.exists() else ":memory:", timeout=60)) as database:
             database.executescript(_TABLES)
             yield JudgeRecords(database)
     except sqlite3.DatabaseError as error:

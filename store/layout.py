@@ -63,6 +63,11 @@ class Store:
     def readers(self) -> Path:
         return self.root / "readers"
 
+    @property
+    def judge(self) -> Path:
+        """Absent until something has been judged."""
+        return self.root / "judge"
+
     def lock(self, job: str) -> FileLock:
         """Whoever needs several takes them in this order: prune, rewrite, score, publish, then a head's."""
         return FileLock(self.root / f"{job}.lock", mode=0o600, poll_interval=0.002)
