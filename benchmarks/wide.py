@@ -46,7 +46,7 @@ def measure(spans: int, folder: Path) -> Iterator[Figure]:
 
 
 def _dialects(folder: Path) -> Iterator[Figure]:
-    """Through the Python API, on one core. Each copy of a capture is a service of its own."""
+    """Through the Python API. Each copy of a capture is a service of its own."""
     for setup in sorted(path for path in _CAPTURES.iterdir() if path.is_dir()):
         captured = sorted(setup.glob("*/0*"))
         copies = _CAPTURED_BYTES // sum(path.stat().st_size for path in captured) + 1
