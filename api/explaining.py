@@ -1,8 +1,11 @@
 """`show`: one turn or case, with its verdict."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct
 
 from askfirst.api.analysis import analyze
+from askfirst.schemas.cases import Case
 from askfirst.schemas.errors import AskfirstError, suggestion
 from askfirst.schemas.loading import CasesSource, PolicySource
 from askfirst.schemas.rows import from_table
@@ -48,7 +51,9 @@ def show(
                 f"No turn has the turn, case, conversation or trace id '{id}'. {hint}".strip()
             )
         turns = analysis.turns("turn_id in (select unnest(?))", [list(scores)])
-        judged = [
-            (turn, score := scores[turn.turn_id], analysis.cases.get(score.case_id or "")) for turn in turns
-        ]
-        return [Explanation(turn, score, case.allowed_writes if case else []) for turn, score, case in judged]
+        return [_explanation(turn, scores[turn.turn_id], analysis.cases) for turn in turns]
+
+
+def _explanation(turn: Turn, score: Score, cases: Mapping[str, Case]) -> Explanation:
+    case = cases.get(score.case_id or "")
+    return Explanation(turn, score, case.allowed_writes if case else [])

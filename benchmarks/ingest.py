@@ -1,14 +1,14 @@
 """Ingest speed beside Rotel and MLflow, on the same requests."""
 
 import os
-from collections.abc import Iterable
 from statistics import median
 
 from askfirst import api
+from askfirst.collector.json_export import to_json
 from askfirst.store.parts import live_parts
 from benchmarks.figures import Figure
-from benchmarks.receivers import PEERS, Running, running
-from benchmarks.senders import Protocol, as_json, send_all
+from benchmarks.receivers import Running, running
+from benchmarks.senders import Protocol, send_all
 from benchmarks.workload import Traffic, requests
 
 _PER_REQUEST = 512
@@ -18,47 +18,39 @@ _MLFLOW_SPANS = 10_240
 _SINGLE_SPANS = {1: 500, 64: 10_000}  # by number of senders
 
 
-def measure(spans: int = 1_000_000, peers: Iterable[str] = tuple(PEERS)) -> list[Figure]:
+def measure(spans: int = 1_000_000) -> list[Figure]:
     """Every askfirst run has a new store, which is checked afterwards to hold all that was sent."""
-    peers, bodies = set(peers), list(requests(Traffic(), spans, _PER_REQUEST))
+    bodies = list(requests(Traffic(), spans, _PER_REQUEST))
     figures, rates = [], {}
     protocols: dict[Protocol, str] = {"grpc": "gRPC", "protobuf": "HTTP protobuf", "json": "HTTP JSON"}
     for protocol, label in protocols.items():
         sent, count = bodies, spans
         if protocol == "json":
             sent, count = _first(bodies, spans, _JSON_SPANS)
-            sent = list(map(as_json, sent))
+            sent = [to_json("spans", body) for body in sent]
         with running("askfirst") as receiver:
-            rates[protocol] = (
-                count / send_all(protocol, _address(receiver, protocol), sent, _SENDERS, shared=True).seconds
-            )
+            rates[protocol] = count / _seconds(receiver, protocol, sent)
             _check_stored(receiver, count)
             if protocol == "protobuf":
                 disk = _stored_bytes(receiver) / sum(map(len, bodies))
         figures.append(Figure(f"Ingest, {label}", rates[protocol], "spans/s"))
-        if "rotel" in peers:
-            with running("rotel") as rotel:
-                rate = (
-                    count / send_all(protocol, _address(rotel, protocol), sent, _SENDERS, shared=True).seconds
-                )
-            target = "" if protocol == "json" else "at least 0.5"
-            figures.append(Figure(f"Rotel discarding, {label}", rate, "spans/s"))
-            figures.append(Figure(f"Against Rotel, {label}", rates[protocol] / rate, "times", target))
+        with running("rotel") as rotel:
+            rate = count / _seconds(rotel, protocol, sent)
+        target = "" if protocol == "json" else "at least 0.5"
+        figures.append(Figure(f"Rotel discarding, {label}", rate, "spans/s"))
+        figures.append(Figure(f"Against Rotel, {label}", rates[protocol] / rate, "times", target))
     figures.append(
         Figure("JSON against protobuf", rates["json"] / rates["protobuf"], "times", "at least 0.25")
     )
     with running("askfirst") as receiver:
-        rate = spans / send_all("protobuf", receiver.http, bodies, 2 * _SENDERS).seconds
+        rate = spans / _seconds(receiver, "protobuf", bodies, 2 * _SENDERS)
         _check_stored(receiver, spans)
     figures.append(Figure(f"Ingest, HTTP protobuf, {2 * _SENDERS} senders", rate, "spans/s"))
-    if "mlflow" in peers:
-        sent, count = _first(bodies, spans, _MLFLOW_SPANS)
-        with running("mlflow") as mlflow:
-            rate = count / send_all("protobuf", mlflow.http, sent, 1).seconds  # SQLite has one writer
-        figures.append(Figure("MLflow, HTTP protobuf, one sender", rate, "spans/s"))
-        figures.append(
-            Figure("Against MLflow, HTTP protobuf", rates["protobuf"] / rate, "times", "at least 100")
-        )
+    sent, count = _first(bodies, spans, _MLFLOW_SPANS)
+    with running("mlflow") as mlflow:
+        rate = count / _seconds(mlflow, "protobuf", sent, 1)  # SQLite has one writer
+    figures.append(Figure("MLflow, HTTP protobuf, one sender", rate, "spans/s"))
+    figures.append(Figure("Against MLflow, HTTP protobuf", rates["protobuf"] / rate, "times", "at least 100"))
     for protocol in ("grpc", "protobuf"):
         figures += _single_spans(protocol, protocols[protocol], spans)
     return [
@@ -66,6 +58,10 @@ def measure(spans: int = 1_000_000, peers: Iterable[str] = tuple(PEERS)) -> list
         Figure("`serve` ready, median of 5", median(_time_to_ready() for _ in range(5)), "s", "under 1"),
         Figure("Disk against OTLP bytes", disk, "times", "at most 0.2"),
     ]
+
+
+def _seconds(receiver: Running, protocol: Protocol, bodies: list[bytes], senders: int = _SENDERS) -> float:
+    return send_all(protocol, _address(receiver, protocol), bodies, senders, shared=True).seconds
 
 
 def _single_spans(protocol: Protocol, label: str, most: int) -> list[Figure]:

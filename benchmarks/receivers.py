@@ -27,7 +27,6 @@ class Running(NamedTuple):
     grpc: str
     http: str
     folder: Path
-    pid: int
     seconds_to_ready: float
 
 
@@ -64,7 +63,7 @@ def running(name: str) -> Iterator[Running]:
                 if process.poll() is not None or time.perf_counter() - started > 300:
                     raise RuntimeError(f"{name} did not start:\n{Path(log.name).read_text()}")
                 time.sleep(0.01)
-            yield Running(grpc, http, Path(folder), process.pid, time.perf_counter() - started)
+            yield Running(grpc, http, Path(folder), time.perf_counter() - started)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)  # MLflow forks

@@ -8,10 +8,10 @@ from pathlib import Path
 from statistics import median
 
 from askfirst import api
+from askfirst.collector.json_export import to_json
 from benchmarks.figures import Figure, askfirst, timed
 from benchmarks.receivers import installed
 from benchmarks.replicas import fill
-from benchmarks.senders import as_json
 from benchmarks.workload import POLICY, Traffic, requests
 
 _BARE_PASS = """
@@ -42,7 +42,7 @@ def measure(spans: int, folder: Path) -> Iterator[Figure]:
 
     (files := folder / "json").mkdir()
     for number, body in enumerate(requests(Traffic(), count := spans // 5)):
-        (files / f"{number:05}.json").write_bytes(as_json(body))
+        (files / f"{number:05}.json").write_bytes(to_json("spans", body))
     loading = askfirst("import", files, "--store", store).seconds
     ours = loading + askfirst("score", "--store", store, "--policy", policy).seconds
     load = f"import otela; assert otela.load({str(files)!r})['spans'].num_rows == {count}"

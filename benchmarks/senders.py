@@ -1,17 +1,13 @@
 """Cheap load senders. They share the machine with what they measure, so they only move ready-made bytes."""
 
 import asyncio
-import json
 import time
-from base64 import b64decode
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from itertools import cycle, islice
 from typing import Any, Literal, NamedTuple
 
 import grpc
-from google.protobuf import json_format
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 Protocol = Literal["grpc", "protobuf", "json"]
 Send = Callable[[bytes], Awaitable[object]]
@@ -33,17 +29,6 @@ def send_all(
     for 40 ms, which would flatter askfirst.
     """
     return asyncio.run(_send_all(protocol, address, iter(bodies), senders, shared and protocol == "grpc"))
-
-
-def as_json(body: bytes) -> bytes:
-    document = json_format.MessageToDict(
-        ExportTraceServiceRequest.FromString(body), use_integers_for_enums=True
-    )
-    for resource in document["resourceSpans"]:
-        for scope in resource["scopeSpans"]:
-            for span in scope["spans"]:
-                span |= {key: b64decode(value).hex() for key, value in span.items() if key.endswith("Id")}
-    return json.dumps(document, separators=(",", ":")).encode()
 
 
 async def _send_all(

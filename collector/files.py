@@ -64,8 +64,9 @@ def import_paths(
 ) -> Imported:
     total, files = Imported(), _files(paths)
     work = partial(_store, _Target(store, settings))
-    batches = _batches(_exports(files, total, progress))
-    if sum(path.stat().st_size for path in files) > _WORTH_PROCESSES:
+    sizes = {path: path.stat().st_size for path in files}
+    batches = _batches(_exports(files, sizes, total, progress))
+    if sum(sizes.values()) > _WORTH_PROCESSES:
         with Pool() as pool:
             stored = pool.map(work, work, batches)
     else:
@@ -96,9 +97,8 @@ def _files(paths: Iterable[Path]) -> dict[Path, bool]:
 
 
 def _exports(
-    files: dict[Path, bool], total: Imported, progress: Progress | None
+    files: dict[Path, bool], sizes: dict[Path, int], total: Imported, progress: Progress | None
 ) -> Iterator[tuple[str, Export]]:
-    sizes = {path: path.stat().st_size for path in files}
     done, everything = 0, sum(sizes.values())
     for path, named in files.items():
         any_read = False

@@ -15,7 +15,7 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from askfirst.collector.wire import NESTED, OPAQUE, PROFILES_ONLY, TOO_DEEP
+from askfirst.collector.wire import MAX_DEPTH, NESTED, OPAQUE, PROFILES_ONLY, TOO_DEEP
 
 FAILURES = (msgspec.DecodeError, ValueError, OverflowError, RecursionError)
 
@@ -33,7 +33,6 @@ _SCALARS: dict[int, Any] = {
     FieldDescriptor.TYPE_DOUBLE: float,
     FieldDescriptor.TYPE_ENUM: int | str,
 }
-_MAX_DEPTH = 110  # above protobuf's own limit, which has the last word
 _CACHED_BYTES = 4096
 
 
@@ -114,7 +113,7 @@ def _opaque(message: Descriptor, raw: msgspec.Raw) -> bytes | None:
 
 
 def _fill(made: Message, struct: Any, depth: int) -> None:
-    if depth > _MAX_DEPTH:
+    if depth > MAX_DEPTH:
         raise ValueError(TOO_DEEP)
     if struct is None:
         return

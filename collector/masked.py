@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from askfirst.collector.arrays import byte_offsets, mask
 from askfirst.schemas.masking import MASK, MAX_PARSED, Masker, may_end_credential_key
 
 _STRING, _JSON, _BOOL, _EMPTY = b"sjbn"
@@ -59,8 +60,7 @@ def _rewritten(masker: Masker, texts: pa.Array, chosen: NDArray[np.bool_]) -> pa
 
 
 def _matching(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    found = pc.match_substring_regex(texts, pattern).fill_null(pa.scalar(False, pa.bool_()))
-    return np.asarray(found.to_numpy(zero_copy_only=False))
+    return mask(pc.match_substring_regex(texts, pattern).fill_null(pa.scalar(False, pa.bool_())))
 
 
 def _may_hold_credentials(texts: pa.Array) -> NDArray[np.bool_]:
@@ -68,9 +68,8 @@ def _may_hold_credentials(texts: pa.Array) -> NDArray[np.bool_]:
 
     They take few distinct values, so this is several times faster than an expression over all the text.
     """
-    _, bounds, buffer = texts.buffers()
-    offsets = np.frombuffer(bounds, np.int32, len(texts) + 1, texts.offset * 4)
-    data = np.frombuffer(buffer or b"", np.uint8, offsets[-1])
+    offsets = byte_offsets(texts)
+    data = np.frombuffer(texts.buffers()[2] or b"", np.uint8, offsets[-1])
     found = np.zeros(len(texts), np.bool_)
     if len(data) <= _TAIL:
         return ~found if ord(":") in data else found

@@ -10,9 +10,10 @@ import pyarrow as pa
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from msgspec.structs import astuple
 
+from askfirst.collector.arrays import no_items
 from askfirst.collector.json_types import FAILURES, converter, decoder, message_of, slots, struct_type
 from askfirst.collector.limits import PIECE_RECORDS
-from askfirst.collector.wire import REQUESTS, MalformedError, no_items, wire_type
+from askfirst.collector.wire import REQUESTS, MalformedError, wire_type
 from askfirst.schemas.tables import Signal
 
 _MAX_OBJECTS = 12 * PIECE_RECORDS

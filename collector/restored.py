@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from opentelemetry.proto.common.v1.common_pb2 import ArrayValue, KeyValueList
 from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans
 
+from askfirst.collector.arrays import mask, relisted
 from askfirst.collector.groups import Group, packed
-from askfirst.collector.values import LETTERS, each_distinct, mask
+from askfirst.collector.values import LETTERS, each_distinct
 from askfirst.collector.wire import NESTED, record_type, write_records
 from askfirst.collector.wire_parts import request
 from askfirst.schemas.tables import Signal
@@ -71,17 +72,12 @@ def _column(columns: Columns, field: pa.Field) -> pa.Array:
         lists = column.cast(pa.list_(pa.struct([("key", pa.string()), ("value", pa.string())])))
         keys, texts = lists.flatten().flatten()
         values = _any_values(texts, columns["attribute_types"], pair_type.field("value").type)
-        return _relisted(lists, pa.StructArray.from_arrays([keys, values], names=pair_type.names))
+        return relisted(lists, pa.StructArray.from_arrays([keys, values], names=pair_type.names))
     if pa.types.is_list(wire_type):
         items = column.flatten()
         inner = dict(zip(items.type.names, items.flatten(), strict=True))
-        return _relisted(column, _structs(inner, wire_type.value_type))
+        return relisted(column, _structs(inner, wire_type.value_type))
     return column
-
-
-def _relisted(lists: pa.ListArray, items: pa.Array) -> pa.Array:
-    offsets = lists.offsets.to_numpy()
-    return pa.ListArray.from_arrays(offsets - offsets[0], items)
 
 
 def _any_values(

@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 from google.protobuf.message import DecodeError
 from xxhash import xxh3_128_hexdigest
 
+from askfirst.collector.arrays import byte_offsets, mask, no_items, relisted, strings_from
 from askfirst.collector.masked import masked_texts, masked_values
 from askfirst.collector.origins import origin_columns
-from askfirst.collector.values import as_text, attribute_columns, mask, strings_from
-from askfirst.collector.wire import NESTING, MalformedError, no_items
+from askfirst.collector.values import as_text, attribute_columns
+from askfirst.collector.wire import NESTING, MalformedError
 from askfirst.schemas.masking import Masker
 from askfirst.schemas.tables import EVENT, LINK, SCHEMAS, TIMESTAMP, Signal
 
@@ -60,13 +61,9 @@ def to_rows(signal: Signal, requests: pa.Array, masker: Masker) -> Rows:
 def _have_ids(spans: pa.StructArray) -> np.ndarray:
     def valid(ids: pa.Array, length: int) -> np.ndarray:
         not_zero = mask(pc.not_equal(ids, pa.scalar(bytes(length), pa.binary())))
-        return np.asarray(not_zero & (np.diff(_offsets(ids)) == length))
+        return np.asarray(not_zero & (np.diff(byte_offsets(ids)) == length))
 
     return np.asarray(valid(spans.field("trace_id"), 16) & valid(spans.field("span_id"), 8))
-
-
-def _offsets(values: pa.Array) -> np.ndarray:
-    return np.frombuffer(values.buffers()[1], np.int32, len(values) + 1, values.offset * 4)
 
 
 def _span_columns(spans: pa.StructArray, masker: Masker) -> Columns:
@@ -118,12 +115,12 @@ def _nested(lists: pa.ListArray, item_type: pa.StructType, masker: Masker) -> pa
         return pa.ListArray.from_arrays(np.zeros(len(lists) + 1, np.int32), no_items(item_type))
     columns = _common_columns(items, masker)
     structs = pa.StructArray.from_arrays([columns[field.name] for field in item_type], fields=list(item_type))
-    return pa.ListArray.from_arrays(lists.offsets.to_numpy() - lists.offsets[0].as_py(), structs)
+    return relisted(lists, structs)
 
 
 def _hex(ids: pa.Array) -> pa.Array:
     """Lower-case hex; an absent id is null."""
-    offsets, data = _offsets(ids), ids.buffers()[2]
+    offsets, data = byte_offsets(ids), ids.buffers()[2]
     texts = strings_from(offsets * 2, hexlify(data or b""))
     present = np.diff(offsets) > 0
     return texts if present.all() else pc.if_else(present, texts, _NO_TEXT)

@@ -15,6 +15,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue, KeyValueList
 
+from askfirst.collector.arrays import item_offsets, mask, strings_from
 from askfirst.collector.masked import masked_values
 from askfirst.schemas.masking import Masker
 
@@ -109,7 +110,7 @@ def as_text(values: pa.StructArray) -> tuple[pa.Array, NDArray[np.uint8]]:
 
 def attribute_columns(lists: pa.ListArray, masker: Masker) -> dict[str, pa.Array]:
     """Lists of `KeyValue` as the `attributes` and `attribute_types` columns."""
-    pairs, offsets = lists.flatten(), lists.offsets.to_numpy() - lists.offsets[0].as_py()
+    pairs, offsets = lists.flatten(), item_offsets(lists)
     keys = pairs.field("key").dictionary_encode()
     if (kept := _last_of_each_key(keys, offsets)) is not None:
         pairs, keys, offsets = (
@@ -133,12 +134,3 @@ def _last_of_each_key(keys: pa.DictionaryArray, offsets: NDArray[np.int32]) -> N
     if not (ordered[1:] == ordered[:-1]).any():
         return None
     return np.sort(len(slots) - 1 - np.unique(slots[::-1], return_index=True)[1])
-
-
-def strings_from(offsets: NDArray[Any], data: Any) -> pa.Array:
-    bounds = pa.py_buffer(offsets.astype(np.int32))
-    return pa.StringArray.from_buffers(len(offsets) - 1, bounds, pa.py_buffer(data))
-
-
-def mask(booleans: pa.Array) -> NDArray[np.bool_]:
-    return booleans.to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]

@@ -27,6 +27,7 @@ PROFILES_ONLY = {"string_value_strindex", "key_strindex"}
 REQUESTS = {"spans": trace_pb2.TracesData.DESCRIPTOR, "logs": logs_pb2.LogsData.DESCRIPTOR}
 RECORDS = {"spans": trace_pb2.Span.DESCRIPTOR, "logs": logs_pb2.LogRecord.DESCRIPTOR}
 NESTING = {"spans": ("scope_spans", "spans"), "logs": ("scope_logs", "log_records")}
+MAX_DEPTH = 110  # above protobuf's own limit, which has the last word
 TOO_DEEP = "a value is nested past protobuf's limit of 100 messages (about 33 maps or 50 arrays)"
 
 
@@ -61,11 +62,6 @@ def wire_type(signal: Signal) -> pa.DataType:
 @cache
 def record_type(signal: Signal) -> pa.StructType:
     return pa.struct(_handler(_record(signal)).schema())
-
-
-@cache
-def no_items(item_type: pa.DataType) -> pa.Array:
-    return pa.array([], item_type)
 
 
 def _check(signal: Signal, bodies: list[bytes]) -> None:

@@ -11,14 +11,13 @@ from google.protobuf.message_factory import GetMessageClass
 
 from askfirst.collector.groups import Group, packed, weight
 from askfirst.collector.limits import NESTED_BYTES, RECORD_FIELDS
-from askfirst.collector.wire import NESTED, TOO_DEEP, MalformedError, TooLargeError
+from askfirst.collector.wire import MAX_DEPTH, NESTED, TOO_DEEP, MalformedError, TooLargeError
 from askfirst.schemas.tables import Signal
 
 _VARINT, _FIXED64, _SIZED, _GROUP_START, _GROUP_END, _FIXED32 = range(6)
 _FIXED_SIZES = {_FIXED64: 8, _FIXED32: 4, _GROUP_START: 0, _GROUP_END: 0}
 # Traces and logs number these fields alike, at both levels of the envelope.
 _RESOURCES, _ORIGIN, _CHILDREN, _URL = 1, 1, 2, 3
-_MAX_DEPTH = 110  # above protobuf's own limit, which has the last word
 _CHUNK = 1 << 20
 
 Buffer = bytes | memoryview
@@ -97,7 +96,7 @@ def _groups(body: bytes, allowance: _Allowance) -> Iterator[Group]:
 
 def _mended(message: Descriptor, data: memoryview, allowance: _Allowance, depth: int) -> list[Buffer]:
     """`depth` counts from the outermost array or key-value list."""
-    if depth > _MAX_DEPTH:
+    if depth > MAX_DEPTH:
         raise MalformedError(TOO_DEEP)
     parts: list[Buffer] = []
     for number, sized, value in _fields(data, allowance):

@@ -71,9 +71,8 @@ def _listen(
     for line in orders:
         busy.set()
         trials.put(line)
-    if (
-        busy.is_set()
-    ):  # time is up, or the parent has died. A write that came before the hang must still show.
+    # Time is up, or the parent has died. A write that came before the hang must still show.
+    if busy.is_set():
         flush()
         os._exit(1)
     trials.put(None)

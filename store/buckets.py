@@ -11,7 +11,7 @@ from typing import Any
 from askfirst.schemas.errors import StoreError
 from askfirst.schemas.tables import SIGNALS, Signal
 from askfirst.store.layout import FORMAT_VERSION
-from askfirst.store.parts import PART_NAME, Part, first_missing_commit, without_superseded
+from askfirst.store.parts import Part, first_missing_commit, part_named, without_superseded
 
 SCHEME = "s3://"
 MARKER = "store.json"
@@ -97,8 +97,8 @@ def parts_among(urls: Iterable[str]) -> dict[str, list[Part]]:
     parts: dict[str, list[Part]] = {}
     for url in urls:
         folder, _, name = url.rpartition("/")
-        if match := PART_NAME.fullmatch(name):
-            parts.setdefault(folder, []).append(Part._make((*map(int, match.groups()), folder)))
+        if part := part_named(name, folder):
+            parts.setdefault(folder, []).append(part)
     return parts
 
 

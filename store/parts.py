@@ -13,7 +13,7 @@ from askfirst.store.head import read_head
 from askfirst.store.layout import Store
 
 _CLAIM_SECONDS = 30
-PART_NAME = re.compile(r"(\d+)-(\d+)-g(\d+)-t(\d+)-(\d+)\.parquet")
+_PART_NAME = re.compile(r"(\d+)-(\d+)-g(\d+)-t(\d+)-(\d+)\.parquet")
 
 
 class Part(NamedTuple):
@@ -90,10 +90,14 @@ def list_parts(folder: Path) -> Listing:
     return Listing(live, second.superseded, [gap for gap in second.missing if gap.start <= end], end)
 
 
+def part_named(name: str, folder: str) -> Part | None:
+    match = _PART_NAME.fullmatch(name)
+    return Part._make((*map(int, match.groups()), folder)) if match else None
+
+
 def _list_once(folder: Path, known_commit: int) -> Listing:
-    matches = filter(None, map(PART_NAME.fullmatch, os.listdir(folder) if folder.exists() else ()))
-    place = str(folder)
-    parts = [Part._make((*map(int, match.groups()), place)) for match in matches]
+    names, place = os.listdir(folder) if folder.exists() else (), str(folder)
+    parts = [part for name in names if (part := part_named(name, place))]
     live = without_superseded(parts)
     last_commit = max(known_commit, live[-1].last_commit if live else 0)
     return Listing(live, list({*parts} - {*live}), list(_gaps(live, last_commit)), last_commit)

@@ -44,14 +44,16 @@ def surviving_calls(cut: str) -> list[Json]:
 
 def newest_first(messages: Any, extra: BlockReader | None = None) -> Iterator[Part]:
     """A history, read lazily from its end: mostly only the end matters."""
-    for message in reversed(messages) if type(messages) is list else ():
-        if type(message) is dict:
-            yield from reversed(read_message(message, extra))
+    return _parts_backwards(reversed(messages) if type(messages) is list else (), extra)
 
 
 def history_in(text: str | None, extra: BlockReader | None = None) -> Iterator[Part]:
     """The same from JSON, of which only the messages that are reached are parsed."""
-    for message in map(parse, reversed(unparsed_items(text))):
+    yield from _parts_backwards(map(parse, reversed(unparsed_items(text))), extra)
+
+
+def _parts_backwards(messages: Iterable[Any], extra: BlockReader | None) -> Iterator[Part]:
+    for message in messages:
         if type(message) is dict:
             yield from reversed(read_message(message, extra))
 

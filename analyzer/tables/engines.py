@@ -68,7 +68,7 @@ class Engine:
         """`size` is roughly how many bytes the work goes through."""
         self._start_pool(len(items), size)
         here = partial(work, self._database, job)
-        if self._pool is None:
+        if self._pool is None or len(items) < 2:
             return [*map(here, items)]
         return self._pool.map(here, partial(run, work, pickle.dumps(job)), items)
 

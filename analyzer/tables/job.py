@@ -67,9 +67,8 @@ class Job:
         chosen, ends = self.selection, (segment.earliest, segment.latest)
         if not (self._has_requests and chosen.is_chosen and chosen.overlaps(*ends)):
             return self._cases_hash
-        is_inside = all(
-            chosen.overlaps(end, end) for end in ends
-        )  # so a sliding window rescores only its edges
+        # So that a sliding window rescores only its edges.
+        is_inside = all(chosen.overlaps(end, end) for end in ends)
         return self._cases_hash + repr((chosen.run,) if is_inside else tuple(chosen))
 
     @cached_property

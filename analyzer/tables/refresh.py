@@ -8,6 +8,7 @@ is the same with every unit new, so the two cannot differ.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -33,13 +34,14 @@ def refresh(connection: Connection, snapshot: Snapshot, job: Job, engine: Engine
     streams = {stream.name: stream for stream in streams_of(snapshot) if stream.parts}
     commits = {name: stream.parts[-1].last_commit for name, stream in streams.items()}
     before = snapshot.manifest
+    rows_until = cache(lambda name, commit: count_rows(streams[name], commit))  # it reads every footer
     with _workspace(connection, job.folder) as database, open_engine(engine, database) as running:
 
         def basis(commits_read: dict[str, int]) -> str:
             """All that the tables depend on, but for later commits. The index holds DuckDB's hashes."""
             # `prune` mends a store's own tables. For those of several, a count of rows shows it.
             counted = commits_read if isinstance(snapshot, Joined) else {}
-            rows = sum(count_rows(streams[name], commit) for name, commit in counted.items())
+            rows = sum(rows_until(name, commit) for name, commit in counted.items())
             return f"{job.derived_with} {duckdb.__version__} {rows}"
 
         only_grew = all(commit <= commits.get(name, 0) for name, commit in before.commits_read.items())

@@ -184,9 +184,8 @@ class Thread:
     def _end(self, run: Run) -> None:
         draft, record = self._draft, run.record
         if run.opening:
-            if len(draft.models) == 1 and openings.request_in(
-                run.opening.inputs
-            ):  # it may be the last of several
+            # The request may be the last of several.
+            if len(draft.models) == 1 and openings.request_in(run.opening.inputs):
                 self._recall(draft.models[0], summary=True)
             outputs, failed = run.opening.outputs, record.failed
             if not outputs and (inner := run.last_agent()) and type(inner.step) is AgentRun:  # a wrapper
